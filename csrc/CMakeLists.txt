@@ -1,0 +1,42 @@
+file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS
+     base/*.cpp linalg/*.cpp kernel/*.cpp objective/*.cpp solvers/*.cpp models/*.cpp)
+add_library(pyoptim_core STATIC ${core_sources} simd/dispatch.cpp)
+add_library(pyoptim::pyoptim ALIAS pyoptim_core)
+target_compile_features(pyoptim_core PUBLIC cxx_std_20)
+target_include_directories(pyoptim_core PUBLIC include PRIVATE .)
+target_link_libraries(pyoptim_core PRIVATE Eigen3::Eigen Threads::Threads)
+
+# One copy of the vectorised loops. Renaming xsimd keeps its inline code apart from other copies'.
+function(pyoptim_add_instruction_set target name)
+  set(objects pyoptim_simd_${target})
+  add_library(${objects} OBJECT simd/target.cpp)
+  target_include_directories(${objects} PRIVATE .)
+  target_link_libraries(${objects} PRIVATE xsimd)
+  # GCC 12 warns about the undefined vectors inside its own intrinsics.
+  target_compile_options(${objects} PRIVATE ${ARGN}
+                         "$<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized;-Wno-uninitialized;-fno-tree-ter>")
+  target_compile_definitions(${objects} PRIVATE PYOPTIM_TARGET=${target} xsimd=xsimd_${target}
+                             PYOPTIM_TARGET_NAMESPACE=on_${target} PYOPTIM_TARGET_NAME="${name}")
+  target_sources(pyoptim_core PRIVATE $<TARGET_OBJECTS:${objects}>)
+endfunction()
+
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  pyoptim_add_instruction_set(baseline sse2)
+  pyoptim_add_instruction_set(avx2 avx2 -mavx2 -mfma)
+  pyoptim_add_instruction_set(avx512 avx512 -mavx2 -mfma -mavx512f -mavx512cd -mavx512dq
+                              -mavx512bw -mavx512vl)
+  target_compile_definitions(pyoptim_core PRIVATE PYOPTIM_X86_TARGETS)
+elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "aarch64|arm64")
+  pyoptim_add_instruction_set(baseline neon)
+else()
+  message(FATAL_ERROR "pyoptim builds for x86-64 and 64-bit Arm, not ${CMAKE_SYSTEM_PROCESSOR}")
+endif()
+
+if(PYOPTIM_PYTHON)
+  find_package(pybind11 CONFIG REQUIRED)
+  file(GLOB binding_sources CONFIGURE_DEPENDS bindings/*.cpp)
+  pybind11_add_module(_core NO_EXTRAS ${binding_sources})
+  target_include_directories(_core PRIVATE .)
+  target_link_libraries(_core PRIVATE pyoptim_core)
+  install(TARGETS _core DESTINATION pyoptim)
+endif()

@@ -1,0 +1,53 @@
+// What the binding files share.
+#pragma once
+
+#include <pybind11/numpy.h>
+#include <pybind11/pybind11.h>
+
+#include <span>
+#include <vector>
+
+#include "pyoptim/control.hpp"
+#include "pyoptim/matrix.hpp"
+
+namespace pyoptim::bindings {
+
+namespace py = pybind11;
+
+template <class T>
+using Array = py::array_t<T, py::array::c_style | py::array::forcecast>;
+
+template <class T>
+std::span<const T> span_of(const Array<T>& array) {
+  return {array.data(), static_cast<std::size_t>(array.size())};
+}
+
+template <class T>
+std::vector<T> vector_of(const Array<T>& array) {
+  return {array.data(), array.data() + array.size()};
+}
+
+template <class T>
+Array<T> array_of(const std::vector<T>& values) {
+  return Array<T>(std::ssize(values), values.data());
+}
+
+/// A view with the arrays that it points into.
+struct Matrix {
+  MatrixView view;
+  py::object owner;
+};
+
+/// Takes an aligned float32 or float64 array, or a tuple (data, indices, indptr, columns).
+Matrix matrix_of(const py::handle& source);
+
+/// Takes an object with the attributes of pyoptim._controls.Controls, and adds Ctrl-C. The object
+/// must outlive the result, which can then be used without the interpreter lock.
+Control control_of(const py::handle& source);
+
+py::dict dict_of(const Summary& summary);
+
+void bind_config(py::module_& module);
+void bind_svm(py::module_& module);
+
+}  // namespace pyoptim::bindings

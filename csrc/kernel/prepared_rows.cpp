@@ -1,0 +1,138 @@
+#include "kernel/prepared_rows.hpp"
+
+#include <bit>
+#include <cmath>
+
+namespace pyoptim {
+namespace {
+
+constexpr Index rows_per_task = 128;
+
+double own_term(const simd::KernelShape& shape, double squared_norm, double sparse_one_norm) {
+  if (shape.curve != simd::Curve::exponential) return 0;
+  return shape.measure == simd::Measure::product ? squared_norm / 2 : sparse_one_norm;
+}
+
+template <class T, class Visit>
+void for_each_difference(const simd::Entry<T>* x, const simd::Entry<T>* x_end,
+                         const simd::Entry<T>* z, const simd::Entry<T>* z_end, const Visit& visit) {
+  while (x != x_end || z != z_end) {
+    const bool in_x = x != x_end && (z == z_end || x->column <= z->column);
+    const bool in_z = z != z_end && (x == x_end || z->column <= x->column);
+    visit((in_x ? (x++)->value : 0.0) - (in_z ? (z++)->value : 0.0));
+  }
+}
+
+}  // namespace
+
+template <class T>
+void PreparedRows<T>::assign(const MatrixView& data, Indices rows, const Team& team) {
+  const Index count = std::ssize(rows);
+  const Index tasks = divide_up(count, rows_per_task);
+  sizes_.resize(count);
+  if (layout_->sparse()) {
+    sparse_rows_.resize(count);
+    entries_.resize(tasks);
+  } else {
+    // Rows a multiple of 1 KiB apart would evict each other from the nearest cache.
+    stride_ = layout_->width() + (layout_->width() * sizeof(T) % 1024 == 0 ? 16 : 0);
+    values_.reserve(count * stride_);
+  }
+  const Index per_row = stored_count(data) / std::max<Index>(row_count(data), 1);
+  const Index cycles = count * (40 + (per_row * (layout_->sparse() ? 8 : 1)));
+  team.for_each(tasks, static_cast<double>(cycles), [&](Index task, int) {
+    const Index begin = task * rows_per_task;
+    const Index end = std::min(count, begin + rows_per_task);
+    if (layout_->sparse()) {
+      assign_sparse(data, rows, begin, end, entries_[task]);
+    } else {
+      assign_dense(data, rows, begin, end);
+    }
+  });
+}
+
+template <class T>
+void PreparedRows<T>::assign_dense(const MatrixView& data, Indices rows, Index begin, Index end) {
+  const KernelFunction& function = layout_->function();
+  const Index width = layout_->width();
+  const double* centre = layout_->dense_centre();
+  RowReader reader(data);
+  for (Index i = begin; i < end; ++i) {
+    T* out = values_.data() + (i * stride_);
+    const auto* floats = contiguous_row<float>(data, rows[i]);
+    const double norm =
+        floats != nullptr
+            ? routines_->shift_floats(floats, centre, function.scale, width, out)
+            : routines_->shift_doubles(reader.dense(rows[i]), centre, function.scale, width, out);
+    sizes_[i] = {norm, own_term(function.shape, norm, 0), width};
+  }
+}
+
+template <class T>
+void PreparedRows<T>::assign_sparse(const MatrixView& data, Indices rows, Index begin, Index end,
+                                    std::vector<simd::Entry<T>>& entries) {
+  const KernelFunction& function = layout_->function();
+  RowReader reader(data);
+  std::vector<simd::Entry<T>> rare;
+  std::vector<Index> bounds{0};
+  entries.clear();
+  for (Index i = begin; i < end; ++i) {
+    double squares = 0;
+    double one_norm = 0;
+    rare.clear();
+    for_each_centred(reader.nonzeros(rows[i]), layout_->centre(), [&](Index column, double value) {
+      const auto scaled = static_cast<T>(value * function.scale);
+      const Index slot = layout_->slot(column);
+      squares += static_cast<double>(scaled) * scaled;
+      one_norm += std::abs(scaled);
+      (slot < 0 ? rare : entries)
+          .push_back({static_cast<std::uint32_t>(slot < 0 ? column : slot), scaled});
+    });
+    const Index first = bounds.back();
+    bounds.push_back(std::ssize(entries));
+    entries.insert(entries.end(), rare.begin(), rare.end());
+    bounds.push_back(std::ssize(entries));
+    sizes_[i] = {squares, own_term(function.shape, squares, one_norm), bounds.back() - first};
+  }
+  entries.shrink_to_fit();
+  const Index* bound = bounds.data();
+  for (Index i = begin; i < end; ++i, bound += 2) {
+    sparse_rows_[i] = {entries.data() + bound[0], entries.data() + bound[1],
+                       entries.data() + bound[2]};
+  }
+}
+
+template <class T>
+std::uint64_t PreparedRows<T>::fingerprint(Index row) const {
+  std::uint64_t hash = 0;
+  const auto mix = [&](double value) {
+    hash = (hash * 0x9e3779b97f4a7c15U) + std::bit_cast<std::uint32_t>(static_cast<float>(value));
+  };
+  const Index terms = sizes_[row].terms;
+  mix(sizes_[row].squared_norm);
+  for (Index k = 0; k < terms; k += 1 + (terms / 4)) {
+    mix(layout_->sparse() ? sparse(row).begin[k].value : dense(row)[k]);
+  }
+  return hash;
+}
+
+template <class T>
+double PreparedRows<T>::direct_exponent(Index row, const PreparedRows& others, Index other) const {
+  const bool squared = layout_->function().shape.measure == simd::Measure::product;
+  double exponent = 0;
+  const auto add = [&](double gap) { exponent -= squared ? gap * gap / 2 : std::abs(gap); };
+  if (layout_->sparse()) {
+    const simd::SparseRow<T>& x = sparse(row);
+    const simd::SparseRow<T>& z = others.sparse(other);
+    for_each_difference(x.begin, x.rare, z.begin, z.rare, add);
+    for_each_difference(x.rare, x.end, z.rare, z.end, add);
+  } else {
+    for (Index k = 0; k < layout_->width(); ++k) add(dense(row)[k] - others.dense(other)[k]);
+  }
+  return exponent;
+}
+
+template class PreparedRows<float>;
+template class PreparedRows<double>;
+
+}  // namespace pyoptim

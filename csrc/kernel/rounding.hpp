@@ -1,0 +1,21 @@
+// How far rounding can move a sum of kernel values.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+namespace pyoptim {
+
+/// An error bound is this many typical errors.
+inline constexpr double error_margin = 4;
+
+struct RoundingTerm {
+  std::uint64_t row_key;  ///< see PreparedRows::fingerprint
+  double size;            ///< |weight| * Sensitivity::as_column
+};
+
+/// Times unit_roundoff * Sensitivity::as_row, the typical error of the sum. Errors of different
+/// rows add like a random walk; those of repeated rows, and a trace of bias in all, add up in full.
+double rounding_mass(std::vector<RoundingTerm>& terms);
+
+}  // namespace pyoptim

@@ -1,0 +1,88 @@
+// gamma = "scale".
+#include <algorithm>
+#include <cmath>
+
+#include "base/errors.hpp"
+#include "linalg/column_sample.hpp"
+#include "linalg/row_reader.hpp"
+#include "pyoptim/kernel.hpp"
+
+namespace pyoptim {
+namespace {
+
+struct Moments {
+  double first = 0;
+  double second = 0;
+};
+
+Moments row_moments(const MatrixView& data, RowReader& reader, Index row, double shift) {
+  const Index width = column_count(data);
+  Moments moments;
+  if (is_sparse(data)) {
+    const auto elements = reader.nonzeros(row);
+    const auto zeros = static_cast<double>(width - std::ssize(elements));
+    moments = {-zeros * shift, zeros * shift * shift};
+    for (const auto& [column, value] : elements) {
+      moments.first += value - shift;
+      moments.second += (value - shift) * (value - shift);
+    }
+    return moments;
+  }
+  const double* values = reader.dense(row);
+  const auto sum = [&](const auto& term) {
+    return std::transform_reduce(values, values + width, 0.0, std::plus(), term);
+  };
+  return {sum([&](double value) { return value - shift; }),
+          sum([&](double value) { return (value - shift) * (value - shift); })};
+}
+
+Index swamping_column(const ColumnSample& sample, double gamma) {
+  constexpr double negligible = 1e-10;
+  if (sample.columns.size() < 2) return -1;
+  const auto largest = std::ranges::max_element(sample.columns, {}, [](const auto& column) {
+    return (column.mean * column.mean) + column.variance;
+  });
+  double others = 0;
+  for (const SampledColumn& column : sample.columns) {
+    if (column.column != largest->column && column.off_median > 0) others += column.variance;
+  }
+  return others > 0 && gamma * others < negligible ? largest->column : -1;
+}
+
+}  // namespace
+
+ScaledGamma scaled_gamma(const MatrixView& data, std::span<const double> weights) {
+  require(weights.empty() || std::ssize(weights) == row_count(data), "There are ", weights.size(),
+          " weights for ", row_count(data), " rows.");
+  std::vector<Index> rows = index_range(0, row_count(data));
+  if (!weights.empty()) std::erase_if(rows, [&](Index row) { return !(weights[row] > 0); });
+  const auto width = static_cast<double>(column_count(data));
+  if (rows.empty() || width == 0) return {};
+  for (const Index row : rows) require_finite_row(data, row);
+
+  // Moments about an entry near the mean lose nothing to a large offset, and are exactly zero
+  // for constant data.
+  const ColumnSample sample = sample_columns(data, rows);
+  const bool offset = static_cast<double>(sample.columns.size()) == width;
+  const double shift = offset ? sample.columns[sample.columns.size() / 2].median : 0;
+  RowReader reader(data);
+  Moments total;
+  double entries = 0;
+  for (const Index row : rows) {
+    const double weight = weights.empty() ? 1 : weights[row];
+    const Moments moments = row_moments(data, reader, row, shift);
+    total.first += weight * moments.first;
+    total.second += weight * moments.second;
+    entries += weight * width;
+  }
+  const double mean = total.first / entries;
+  const double variance = (total.second / entries) - (mean * mean);
+  require(std::isfinite(variance), "The variance of X overflows, so gamma='scale' has no value. ",
+          "Scale the data.");
+  const double gamma = variance > 0 ? 1 / (width * variance) : 1;
+  require(std::isfinite(gamma), "The variance of X underflows, so gamma='scale' has no value. ",
+          "Scale the data.");
+  return {gamma, swamping_column(sample, gamma)};
+}
+
+}  // namespace pyoptim

@@ -1,0 +1,136 @@
+#include "kernel/training_kernel.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "base/errors.hpp"
+#include "kernel/given_kernel.hpp"
+#include "pyoptim/config.hpp"
+
+namespace pyoptim {
+namespace {
+
+// Below this many rows, the float64 check at the end would cost what float32 had saved.
+constexpr Index float32_rows = 768;
+
+Index longest_row_bytes(const std::vector<Segment>& segments) {
+  return RowCache<double>::padded_bytes(std::ranges::max(segments, {}, &Segment::size).size());
+}
+
+}  // namespace
+
+TrainingKernel::TrainingKernel(const MatrixView& data, const Kernel& kernel,
+                               const KernelCallback& callback, Indices order,
+                               std::vector<Segment> segments, Index cache_bytes, const Team& team)
+    : data_(data),
+      order_(order),
+      segments_(std::move(segments)),
+      rounding_(order.size()),
+      memory_(cache_bytes < 0 ? default_cache_bytes() : cache_bytes, longest_row_bytes(segments_)),
+      shared_(segments_.size(), segments_.size()) {
+  if (!callback && kernel.type != KernelType::precomputed) {
+    use_features(kernel, team);
+    return;
+  }
+  exact_ = callback ? callback_kernel(callback, order) : precomputed_kernel(data, order, team);
+  measure_diagonal(team);
+}
+
+void TrainingKernel::use_features(const Kernel& kernel, const Team& team) {
+  require_finite(data_, team);
+  layout_.emplace(data_, order_, KernelFunction(kernel));
+  exact_ = std::make_unique<FeatureKernel<double>>(data_, order_, *layout_);
+  if (kernel.type == KernelType::linear) {
+    centre_products_ = centre_products(data_, order_, *layout_);
+  }
+  if (std::ssize(order_) >= float32_rows) {
+    const bool out_of_range =
+        measure_rows(single_.emplace(data_, order_, *layout_).keep_rows(team)).has_value();
+    const double largest = std::ranges::max(rounding_, {}, [](const RowRounding& row) {
+                             return row.sensitivity.as_column;
+                           }).sensitivity.as_column;
+    if (!out_of_range && largest >= least_float32_size) return;
+    single_.reset();
+  }
+  double_ = std::make_unique<FeatureKernel<double>>(data_, order_, *layout_);
+  if (const auto row = measure_rows(double_->keep_rows(team))) {
+    refuse("The kernel overflows on row ", order_[*row],
+           " of X. Scale the data, or lower gamma or degree.");
+  }
+}
+
+/// Returns a row that T cannot hold, if there is one.
+template <class T>
+std::optional<Index> TrainingKernel::measure_rows(const PreparedRows<T>& rows) {
+  const KernelFunction& function = layout_.value().function();
+  for (Index row = 0; row < std::ssize(order_); ++row) {
+    const RowSize& size = rows.size(row);
+    if (!function.can_hold<T>(size)) return row;
+    rounding_[row] = {function.sensitivity(size), rows.fingerprint(row)};
+  }
+  return std::nullopt;
+}
+
+/// No value of a positive semi-definite matrix exceeds the root of its two diagonal entries.
+void TrainingKernel::measure_diagonal(const Team& team) {
+  constexpr Index side = simd::padding;
+  const auto columns = exact_->columns(team);
+  std::vector<double> block(side * side);
+  for (Index first = 0; first < std::ssize(order_); first += side) {
+    const auto ids = index_range(first, std::min(first + side, std::ssize(order_)));
+    columns->assign(ids, team);
+    columns->values(ids, block.data(), side, 0);
+    require_symmetric(DenseView<double>{block.data(), std::ssize(ids), std::ssize(ids), side},
+                      order_.subspan(first), team);
+    for (const Index id : ids) {
+      const double diagonal = std::abs(block[(id - first) * (side + 1)]);
+      require(diagonal < largest_kernel_value, "The kernel overflows on row ", order_[id],
+              ": its value is ", diagonal, ". Scale it.");
+      rounding_[id] = {{std::sqrt(diagonal), std::sqrt(diagonal)}, static_cast<std::uint64_t>(id)};
+    }
+  }
+}
+
+template <class T>
+const KernelMatrix<T>& TrainingKernel::matrix(const Team& team) {
+  if constexpr (std::is_same_v<T, float>) {
+    return single_.value();
+  } else {
+    if (!layout_) return *exact_;
+    const std::scoped_lock lock(mutex_);
+    if (!double_) {
+      auto made = std::make_unique<FeatureKernel<double>>(data_, order_, *layout_);
+      made->keep_rows(team);
+      double_ = std::move(made);
+    }
+    return *double_;
+  }
+}
+
+template <class T>
+CachedRegion<T> TrainingKernel::region(Indices segments) {
+  // Shared rows stay to the end of the fit, so they leave room for each region's own.
+  const double shared_share = segments.size() == segments_.size() ? 1 : 0.5;
+  const std::scoped_lock lock(mutex_);
+  CachedRegion<T> region;
+  for (const Index from : segments) {
+    region.segments.push_back(segments_[from]);
+    for (const Index on : segments) {
+      std::shared_ptr<RowCache<T>> own;
+      auto& cache = from == on ? std::get<SharedCaches<T>>(shared_)[from] : own;
+      if (!cache) {
+        cache = std::make_shared<RowCache<T>>(memory_, segments_[from].size(), segments_[on].size(),
+                                              from == on ? shared_share : 1);
+      }
+      region.caches.push_back(cache);
+    }
+  }
+  return region;
+}
+
+template const KernelMatrix<float>& TrainingKernel::matrix(const Team&);
+template const KernelMatrix<double>& TrainingKernel::matrix(const Team&);
+template CachedRegion<float> TrainingKernel::region(Indices);
+template CachedRegion<double> TrainingKernel::region(Indices);
+
+}  // namespace pyoptim

@@ -1,0 +1,70 @@
+#include "linalg/column_sample.hpp"
+
+#include <algorithm>
+#include <bit>
+
+#include "base/random.hpp"
+#include "linalg/row_reader.hpp"
+
+namespace pyoptim {
+namespace {
+
+/// `values` holds the column's non-zeros, and is used up.
+SampledColumn describe(Index column, std::vector<double>& values, Index rows) {
+  const Index nonzeros = std::ssize(values);
+  const double mean = std::reduce(values.begin(), values.end()) / static_cast<double>(rows);
+  double squares = static_cast<double>(rows - nonzeros) * mean * mean;
+  for (const double value : values) squares += (value - mean) * (value - mean);
+  SampledColumn described{column, 0, mean, squares / static_cast<double>(rows), nonzeros, nonzeros};
+  if (2 * nonzeros > rows) {
+    values.resize(rows);
+    std::ranges::nth_element(values, values.begin() + (rows / 2));
+    described.median = values[rows / 2];
+    described.off_median = rows - std::ranges::count(values, described.median);
+  }
+  return described;
+}
+
+/// A stable sort by column, in time linear in the entries however wide the matrix is.
+void sort_by_column(std::vector<Element>& elements, Index width) {
+  constexpr Index radix = 1024;
+  std::vector<Element> sorted(elements.size());
+  for (Index unit = 1; unit < width; unit *= radix) {
+    const int shift = std::countr_zero(static_cast<std::uint64_t>(unit));
+    const auto digit = [&](const Element& element) { return (element.column >> shift) % radix; };
+    std::vector<Index> starts(radix + 1);
+    for (const Element& element : elements) ++starts[digit(element) + 1];
+    std::partial_sum(starts.begin(), starts.end(), starts.begin());
+    for (const Element& element : elements) sorted[starts[digit(element)]++] = element;
+    elements.swap(sorted);
+  }
+}
+
+}  // namespace
+
+ColumnSample sample_columns(const MatrixView& matrix, Indices rows) {
+  const Index available = std::ssize(rows);
+  ColumnSample sample;
+  sample.rows = std::min(available, std::clamp<Index>(available / 32, 7, 127));
+  RowReader reader(matrix);
+  Random random(0);  // a fixed stride could fall in step with a pattern in the rows
+  std::vector<Element> elements;
+  for (Index k = 0; k < sample.rows; ++k) {
+    const Index begin = k * available / sample.rows;
+    const Index end = (k + 1) * available / sample.rows;
+    const auto row = reader.nonzeros(rows[begin + random.below(end - begin)]);
+    elements.insert(elements.end(), row.begin(), row.end());
+  }
+  sort_by_column(elements, column_count(matrix));
+
+  std::vector<double> values;
+  for (auto next = elements.begin(); next != elements.end();) {
+    const Index column = next->column;
+    values.clear();
+    for (; next != elements.end() && next->column == column; ++next) values.push_back(next->value);
+    sample.columns.push_back(describe(column, values, sample.rows));
+  }
+  return sample;
+}
+
+}  // namespace pyoptim

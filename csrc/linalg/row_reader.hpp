@@ -1,0 +1,48 @@
+// Rows of any matrix view, in one form.
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "base/team.hpp"
+#include "pyoptim/matrix.hpp"
+
+namespace pyoptim {
+
+struct Element {
+  Index column;
+  double value;
+};
+
+/// What it returns lasts until its next call. Malformed sparse rows are refused.
+class RowReader {
+ public:
+  explicit RowReader(const MatrixView& matrix) : matrix_(matrix) {}
+
+  /// In column order, each column once.
+  std::span<const Element> nonzeros(Index row);
+  /// Every column. It points into the matrix where it can.
+  const double* dense(Index row);
+
+ private:
+  MatrixView matrix_;
+  std::vector<Element> elements_;
+  std::vector<double> values_;
+};
+
+bool is_sparse(const MatrixView& matrix);
+Index stored_count(const MatrixView& matrix);
+
+/// The start of a row that is stored as consecutive values of type T; otherwise null.
+template <class T>
+const T* contiguous_row(const MatrixView& matrix, Index row) {
+  const auto* view = std::get_if<DenseView<T>>(&matrix);
+  return view != nullptr && view->column_stride == 1 ? view->data + (row * view->row_stride)
+                                                     : nullptr;
+}
+
+/// Refuses NaN and infinity, naming the place.
+void require_finite_row(const MatrixView& matrix, Index row);
+void require_finite(const MatrixView& matrix, const Team& team);
+
+}  // namespace pyoptim

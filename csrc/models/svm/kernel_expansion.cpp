@@ -1,0 +1,175 @@
+// Queries go through float32 tiles with a bound on their error. Those that the bound leaves in
+// doubt, in size or in sign, go through float64 tiles afterwards.
+#include <cmath>
+#include <mutex>
+#include <optional>
+
+#include "kernel/rounding.hpp"
+#include "models/svm/expansion.hpp"
+#include "models/svm/packed_machine.hpp"
+
+namespace pyoptim::svm {
+namespace {
+
+// Float64 cycles for one query, below which float32 is not worth a second copy.
+constexpr double float32_cycles = 1000;
+
+template <class T>
+struct Workspace {
+  PreparedRows<T> queries;
+  Buffer<T> tile;
+  std::vector<Index> ids;
+  std::vector<double> sums;
+  std::vector<double> values;
+};
+
+class KernelExpansion final : public Expansion {
+ public:
+  KernelExpansion(const Kernel& kernel, const MatrixView& support_vectors,
+                  const SvmCoefficients& model, const Team& team)
+      : support_vectors_(support_vectors),
+        model_(&model),
+        readout_(model),
+        layout_(support_vectors, index_range(0, std::ssize(model.support)), KernelFunction(kernel)),
+        intercepts_(model.intercepts) {
+    const Index count = std::ssize(model.support);
+    if (kernel.type == KernelType::linear) {
+      const auto shifts = centre_products(support_vectors, index_range(0, count), layout_);
+      intercepts_ = readout_.over_pairs(model, intercepts_, [&](const double* line, Segment group) {
+        return std::inner_product(line + group.begin, line + group.end,
+                                  shifts.begin() + group.begin, 0.0);
+      });
+    }
+    const double cycles = layout_.cycles_per_value(simd::routines<double>().lanes);
+    if (static_cast<double>(count) * cycles > float32_cycles) prepare_float32(team);
+  }
+
+  void evaluate(const MatrixView& queries, double accuracy, const Team& team,
+                const Sink& sink) const override {
+    std::vector<Index> rows = index_range(0, row_count(queries));
+    if (single_ && error_per_mass({0, 0, 0}) * largest_mass_ <= accuracy) {
+      rows = pass(*single_, queries, rows, accuracy, team, sink);
+    }
+    if (!rows.empty()) pass(exact(team), queries, rows, accuracy, team, sink);
+  }
+
+ private:
+  void prepare_float32(const Team& team) {
+    const PreparedRows<float>& rows =
+        single_.emplace(support_vectors_, *model_, readout_, layout_, team).rows();
+    const KernelFunction& function = layout_.function();
+    std::vector<RoundingTerm> units;
+    bool fits = true;
+    double largest = 0;
+    for (Index j = 0; j < std::ssize(model_->support); ++j) {
+      fits = fits && function.can_hold<float>(rows.size(j));
+      units.push_back({rows.fingerprint(j), function.sensitivity(rows.size(j)).as_column});
+      largest = std::max(largest, units.back().size);
+    }
+    if (!fits || largest < least_float32_size) {
+      single_.reset();
+      return;
+    }
+    std::vector<RoundingTerm> terms;
+    masses_ = readout_.over_pairs(
+        *model_, std::vector<double>(intercepts_.size()), [&](const double* line, Segment group) {
+          terms.clear();
+          for (Index j = group.begin; j < group.end; ++j) {
+            if (line[j] != 0)
+              terms.push_back({units[j].row_key, std::abs(line[j]) * units[j].size});
+          }
+          return rounding_mass(terms);
+        });
+    largest_mass_ = std::ranges::max(masses_);
+  }
+
+  const PackedMachine<double>& exact(const Team& team) const {
+    const std::scoped_lock lock(mutex_);
+    if (!double_) double_.emplace(support_vectors_, *model_, readout_, layout_, team);
+    return *double_;
+  }
+
+  [[nodiscard]] double error_per_mass(const RowSize& query) const {
+    return error_margin * unit_roundoff<float> * layout_.function().sensitivity(query).as_row;
+  }
+
+  [[nodiscard]] bool signs_are_certain(const std::vector<double>& values,
+                                       const RowSize& query) const {
+    const double error = error_per_mass(query);
+    bool certain = true;
+    for (std::size_t pair = 0; pair < values.size(); ++pair) {
+      certain &= std::abs(values[pair]) >= error * masses_[pair];
+    }
+    return certain;
+  }
+
+  /// Returns the rows that it could not settle.
+  template <class T>
+  std::vector<Index> pass(const PackedMachine<T>& machine, const MatrixView& queries, Indices rows,
+                          double accuracy, const Team& team, const Sink& sink) const {
+    constexpr bool single = sizeof(T) == 4;
+    constexpr Index most_sums = Index{1} << 20U;
+    const Index count = std::ssize(rows);
+    const Index length = std::clamp<Index>(
+        std::min(most_sums / readout_.sum_count(), round_up(divide_up(count, team.size()), 4)), 1,
+        tile_rows);
+    const Team alone = team.alone();
+    std::vector<std::optional<Workspace<T>>> workspaces(team.size());
+    std::vector<char> settled(count);
+    const double cycles = static_cast<double>(count) * machine.cycles_per_query();
+    team.for_each(divide_up(count, length), cycles, [&](Index task, int worker) {
+      auto& slot = workspaces[worker];
+      Workspace<T>& work =
+          slot ? *slot : slot.emplace(Workspace<T>{{layout_, machine.routines()}, {}, {}, {}, {}});
+      const Indices part = slice(rows, task * length, length);
+      work.queries.assign(queries, part, alone);
+      work.ids.clear();
+      for (Index i = 0; i < std::ssize(part); ++i) {
+        const RowSize& size = work.queries.size(i);
+        if (!layout_.function().template can_hold<T>(size)) {
+          require_finite_row(queries, part[i]);
+          require(single, "The kernel overflows on row ", part[i], " of X. Scale the data.");
+        } else if (!single || error_per_mass(size) * largest_mass_ <= accuracy) {
+          work.ids.push_back(i);
+        }
+      }
+      work.sums.assign(work.ids.size() * readout_.sum_count(), 0.0);
+      work.values.resize(intercepts_.size());
+      machine.add_sums(work.queries, work.ids, work.sums.data(), work.tile, team);
+      const double* sums = work.sums.data();
+      for (const Index i : work.ids) {
+        readout_.combine(sums, machine.scale(), intercepts_, work.values.data());
+        sums += readout_.sum_count();
+        if (single && !signs_are_certain(work.values, work.queries.size(i))) continue;
+        if (!single) require_finite_values(work.values, part[i]);
+        sink(part[i], work.values.data(), worker);
+        settled[(task * length) + i] = 1;
+      }
+    });
+    std::vector<Index> doubtful;
+    for (Index i = 0; i < count; ++i) {
+      if (settled[i] == 0) doubtful.push_back(rows[i]);
+    }
+    return doubtful;
+  }
+
+  MatrixView support_vectors_;
+  const SvmCoefficients* model_;
+  Readout readout_;
+  Layout layout_;
+  std::vector<double> intercepts_;
+  std::optional<PackedMachine<float>> single_;
+  std::vector<double> masses_;  // of each pair; see rounding_mass()
+  double largest_mass_ = 0;
+  mutable std::mutex mutex_;
+  mutable std::optional<PackedMachine<double>> double_;  // made when first needed
+};
+
+}  // namespace
+
+std::unique_ptr<Expansion> kernel_expansion(const Kernel& kernel, const MatrixView& support_vectors,
+                                            const SvmCoefficients& model, const Team& team) {
+  return std::make_unique<KernelExpansion>(kernel, support_vectors, model, team);
+}
+
+}  // namespace pyoptim::svm

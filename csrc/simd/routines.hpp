@@ -1,0 +1,138 @@
+// The vectorised loops, as a table that is picked at run time.
+// Files compiled for an instruction set include this, so it holds no inline function.
+#pragma once
+
+#include <cstdint>
+
+namespace pyoptim::simd {
+
+using Count = std::int64_t;
+
+/// What two rows are reduced to: x.z, or -|x - z|_1.
+enum class Measure : std::uint8_t { product, manhattan };
+
+/// What turns that number m into a kernel value, given the rows' own terms h.
+enum class Curve : std::uint8_t {
+  identity,     ///< m
+  exponential,  ///< 2^(m - h_x - h_z)
+  power,        ///< (m + offset)^degree
+  tanh,         ///< tanh(m + offset)
+};
+
+struct KernelShape {
+  Measure measure = Measure::product;
+  Curve curve = Curve::identity;
+  int degree = 1;
+  double offset = 0;
+};
+
+template <class T>
+struct Entry {
+  std::uint32_t column;
+  T value;
+};
+
+/// Entries in common columns run from `begin` to `rare`, the others from there to `end`.
+template <class T>
+struct SparseRow {
+  const Entry<T>* begin;
+  const Entry<T>* rare;
+  const Entry<T>* end;
+};
+
+/// Rows turned on their side, `width` to a panel, so that one vector holds one feature of several.
+/// Feature k of row j is `data[(j / width * depth + k) * width + j % width]`.
+template <class T>
+struct PanelView {
+  const T* data;
+  const T* own_terms;
+  Count count;  ///< a multiple of the width
+  Count depth;
+};
+
+/// A writable row-major block.
+template <class T>
+struct Tile {
+  T* data;
+  Count rows;
+  Count stride;
+};
+
+/// A variable that cannot move one way has this offset, which keeps it out of every search.
+inline constexpr double barrier = 1e30;
+/// Searches carry a variable's position in this many low bits of its score.
+inline constexpr int position_bits = 12;
+/// Arrays of a block are padded to a multiple of this, which every panel width divides.
+inline constexpr Count padding = 64;
+
+/// The arrays that SMO steps on. Raising variable t gains `residual[t] + up[t]` a unit, and
+/// lowering it costs `residual[t] + down[t]`.
+template <class T>
+struct StepArrays {
+  T* residual;
+  const T* up;
+  const T* down;
+  const T* diagonal;
+  Count count;
+};
+
+template <class T>
+struct Partner {
+  Count position;
+  T widest_gap;  ///< over all variables, not only the one chosen
+};
+
+template <class T>
+struct Routines {
+  Count lanes;
+  Count dense_width;
+  Count sparse_width;
+
+  /// The measure of each row with each packed row. A value does not depend on its place.
+  void (*dense_measures)(Measure, const T* const* rows, const PanelView<T>&, const Tile<T>& out);
+  /// The same over the common columns of sparse rows. The Manhattan
+  /// measure comes as |x|_1 + |z|_1 - |x - z|_1, to which zeros add nothing.
+  void (*sparse_measures)(Measure, const SparseRow<T>* rows, const PanelView<T>&,
+                          const Tile<T>& out);
+  /// Turns measures into kernel values in place.
+  void (*apply_curve)(const KernelShape&, const T* row_terms, const PanelView<T>&, const Tile<T>&);
+  /// sums[i] += sum over j of weights[j] * (the kernel value of measure i, j)
+  void (*sum_curve)(const KernelShape&, const T* row_terms, const PanelView<T>&, const Tile<T>&,
+                    const T* weights, double* sums);
+
+  /// Fills one dense panel from `dense_width` rows.
+  void (*pack_panel)(const T* const* rows, Count depth, T* panel);
+  /// out[j][offset + i] = tile(i, j) for j < columns
+  void (*scatter_columns)(const Tile<T>&, Count columns, T* const* out, Count offset);
+  /// sums[i] += weights[r] * rows[r][i], for one r after another
+  void (*add_rows)(const T* const* rows, const double* weights, Count row_count, Count length,
+                   double* sums);
+  /// sums[r] += x . (row r of the matrix)
+  void (*add_dots)(const T* x, const T* matrix, Count rows, Count stride, Count length,
+                   double* sums);
+  /// out = (in - centre) * scale, whose squared norm is returned
+  double (*shift_doubles)(const double* in, const double* centre, double scale, Count length,
+                          T* out);
+  double (*shift_floats)(const float* in, const double* centre, double scale, Count length, T* out);
+
+  /// residual -= step * (raised - lowered), then the variable that gains most by going up.
+  /// Scores are told apart best near `level`.
+  Count (*step_and_search)(const StepArrays<T>&, const T* raised, const T* lowered, T step,
+                           T level);
+  /// The variable to lower against one that gains `top`: the one whose gap^2 / curvature is
+  /// largest, or with no kernel row, whose gap is.
+  Partner<T> (*find_partner)(const StepArrays<T>&, T top, const T* kernel_row, T diagonal,
+                             T least_curvature);
+};
+
+struct InstructionSet {
+  const char* name;
+  Routines<float> for_float;
+  Routines<double> for_double;
+};
+
+/// The routines of the active instruction set.
+template <class T>
+const Routines<T>& routines();
+
+}  // namespace pyoptim::simd

@@ -1,0 +1,86 @@
+// Sums over whole rows.
+#pragma once
+
+#include "simd/vector.hpp"
+
+namespace pyoptim::simd::PYOPTIM_TARGET_NAMESPACE {
+
+template <class T>
+void add_rows(const T* const* rows, const double* weights, Count row_count, Count length,
+              double* sums) {
+  constexpr Count step = lanes<double>;
+  const Count whole = length / step * step;
+  Count r = 0;
+  const auto groups = [&]<int Rows>() {
+    for (; r + Rows <= row_count; r += Rows) {
+      const T* row[Rows];
+      Vector<double> weight[Rows];
+      unrolled<Rows>([&](auto k) {
+        row[k] = rows[r + k];
+        weight[k] = weights[r + k];
+      });
+      for (Count i = 0; i < whole; i += step) {
+        Vector<double> sum = load(sums + i);
+        unrolled<Rows>([&](auto k) { sum = xsimd::fma(weight[k], load_widened(row[k] + i), sum); });
+        sum.store_unaligned(sums + i);
+      }
+      // The last few go through vectors too, so that they round the same way.
+      for (Count i = whole; i < length; ++i) {
+        Vector<double> sum(sums[i]);
+        unrolled<Rows>(
+            [&](auto k) { sum = xsimd::fma(weight[k], Vector<double>(row[k][i]), sum); });
+        sums[i] = sum.first();
+      }
+    }
+  };
+  groups.template operator()<8>();
+  groups.template operator()<1>();
+}
+
+template <class T>
+void add_dots(const T* x, const T* matrix, Count rows, Count stride, Count length, double* sums) {
+  const Count whole = length / lanes<T> * lanes<T>;
+  Count r = 0;
+  const auto groups = [&]<int Rows>() {
+    for (; r + Rows <= rows; r += Rows) {
+      const T* first = matrix + (r * stride);
+      Vector<T> partial[Rows];
+      unrolled<Rows>([&](auto k) { partial[k] = T{0}; });
+      for (Count i = 0; i < whole; i += lanes<T>) {
+        const Vector<T> value = load(x + i);
+        unrolled<Rows>([&](auto k) {
+          partial[k] = xsimd::fma(value, load(first + (k * stride) + i), partial[k]);
+        });
+      }
+      unrolled<Rows>([&](auto k) {
+        T sum = xsimd::reduce_add(partial[k]);
+        for (Count i = whole; i < length; ++i) sum += x[i] * first[(k * stride) + i];
+        sums[r + k] += sum;
+      });
+    }
+  };
+  groups.template operator()<6>();
+  groups.template operator()<2>();
+  groups.template operator()<1>();
+}
+
+template <class In, class T>
+double shift_row(const In* in, const double* centre, double scale, Count length, T* out) {
+  // Plain loops: the compiler vectorises conversions better than xsimd does.
+  for (Count k = 0; k < length; ++k) out[k] = static_cast<T>((in[k] - centre[k]) * scale);
+  constexpr Count step = lanes<double>;
+  Vector<double> even(0.0);
+  Vector<double> odd(0.0);
+  Count k = 0;
+  for (; k + (2 * step) <= length; k += 2 * step) {
+    const Vector<double> first = load_widened(out + k);
+    const Vector<double> second = load_widened(out + k + step);
+    even = xsimd::fma(first, first, even);
+    odd = xsimd::fma(second, second, odd);
+  }
+  double norm = k > 0 ? xsimd::reduce_add(even + odd) : 0;
+  for (; k < length; ++k) norm += static_cast<double>(out[k]) * out[k];
+  return norm;
+}
+
+}  // namespace pyoptim::simd::PYOPTIM_TARGET_NAMESPACE

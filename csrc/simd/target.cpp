@@ -1,0 +1,37 @@
+// The table of one instruction set. The build compiles this file once for each.
+#include "simd/curves.hpp"
+#include "simd/measures.hpp"
+#include "simd/pair_search.hpp"
+#include "simd/row_sums.hpp"
+#include "simd/transpose.hpp"
+
+namespace pyoptim::simd {
+namespace PYOPTIM_TARGET_NAMESPACE {
+
+template <class T>
+constexpr Routines<T> table{
+    .lanes = lanes<T>,
+    .dense_width = dense_vectors * lanes<T>,
+    .sparse_width = sparse_vectors * lanes<T>,
+    .dense_measures = dense_measures<T>,
+    .sparse_measures = sparse_measures<T>,
+    .apply_curve = apply_curve<T>,
+    .sum_curve = sum_curve<T>,
+    .pack_panel = pack_panel<T>,
+    .scatter_columns = scatter_columns<T>,
+    .add_rows = add_rows<T>,
+    .add_dots = add_dots<T>,
+    .shift_doubles = shift_row<double, T>,
+    .shift_floats = shift_row<float, T>,
+    .step_and_search = step_and_search<T>,
+    .find_partner = find_partner<T>,
+};
+
+}  // namespace PYOPTIM_TARGET_NAMESPACE
+
+extern const InstructionSet PYOPTIM_TARGET;
+constinit const InstructionSet PYOPTIM_TARGET{PYOPTIM_TARGET_NAME,
+                                              PYOPTIM_TARGET_NAMESPACE::table<float>,
+                                              PYOPTIM_TARGET_NAMESPACE::table<double>};
+
+}  // namespace pyoptim::simd

@@ -1,0 +1,49 @@
+// The vector type of the instruction set being compiled.
+//
+// The linker keeps one copy of each inline function, whatever flags made it. So all code here lives
+// in the target's own namespace, xsimd is renamed by the build, and std:: functions are not called.
+#pragma once
+
+#include <type_traits>
+#include <xsimd/xsimd.hpp>
+
+#include "simd/routines.hpp"
+
+namespace pyoptim::simd::PYOPTIM_TARGET_NAMESPACE {
+
+template <class T>
+using Vector = xsimd::batch<T>;
+template <class T>
+using Word = std::conditional_t<sizeof(T) == 4, std::uint32_t, std::uint64_t>;
+template <class T>
+using Bits = xsimd::batch<Word<T>>;
+
+template <class T>
+inline constexpr Count lanes = Vector<T>::size;
+
+#if defined(__AVX512F__) || defined(__aarch64__)
+inline constexpr int registers = 32;
+#else
+inline constexpr int registers = 16;
+#endif
+
+template <class T>
+XSIMD_INLINE Vector<T> load(const T* from) {
+  return Vector<T>::load_unaligned(from);
+}
+
+/// A vector of doubles from as many floats or doubles.
+template <class T>
+XSIMD_INLINE Vector<double> load_widened(const T* from) {
+  return Vector<double>::load_unaligned(from);
+}
+
+/// Calls `body` with 0 .. N - 1 as constants, so that arrays of vectors stay in registers.
+template <int N, class Body>
+XSIMD_INLINE void unrolled(const Body& body) {
+  [&]<int... I>(std::integer_sequence<int, I...>) __attribute__((always_inline)) {
+    (body(std::integral_constant<int, I>()), ...);
+  }(std::make_integer_sequence<int, N>());
+}
+
+}  // namespace pyoptim::simd::PYOPTIM_TARGET_NAMESPACE

@@ -1,0 +1,135 @@
+#include "solvers/smo/error_ledger.hpp"
+
+#include <cmath>
+
+#include "kernel/rounding.hpp"
+
+namespace pyoptim::smo {
+namespace {
+
+constexpr double exact_roundoff = unit_roundoff<double>;
+
+double square(double x) { return x * x; }
+
+}  // namespace
+
+ErrorLedger::ErrorLedger(const Problem& problem, const TrainingKernel& kernel, double roundoff,
+                         const Team& team)
+    : problem_(&problem),
+      kernel_(&kernel),
+      roundoff_(roundoff),
+      exact_(kernel.exact(), team),
+      bounds_(problem.rows.size()),
+      checked_values_(problem.rows.size()) {
+  const auto count = static_cast<double>(problem.rows.size());
+  for (Index id = 0; id < std::ssize(problem.rows); ++id) {
+    typical_row_ += rounding(id).sensitivity.as_row / count;
+    typical_target_ += std::abs(problem.targets[id]) / count;
+  }
+}
+
+void ErrorLedger::record_move(Index id, double from, double to) {
+  const double weight = square(rounding(id).sensitivity.as_column);
+  const double checked = checked_values_[id];
+  squared_values_ += weight * (square(to) - square(from));
+  squared_shift_ += weight * (square(to - checked) - square(from - checked));
+  squared_steps_ += weight * square(to - from);
+}
+
+double ErrorLedger::noise() const {
+  const double tiles = roundoff_ * std::sqrt(std::abs(squared_shift_));
+  const double floor = exact_roundoff * std::sqrt(std::abs(squared_values_));
+  return (typical_row_ * (tiles + floor)) + (2 * exact_roundoff * typical_target_);
+}
+
+template <class Weight>
+double ErrorLedger::mass(const Weight& weight) const {
+  std::vector<RoundingTerm> terms;
+  for (Index id = 0; id < std::ssize(bounds_); ++id) {
+    if (const double size = std::abs(weight(id)); size != 0) {
+      terms.push_back({rounding(id).key, size * rounding(id).sensitivity.as_column});
+    }
+  }
+  return rounding_mass(terms);
+}
+
+void ErrorLedger::settle_moves(std::span<const Variable> variables) {
+  // A kernel value's error cancels when a step is taken back. The rounding of each sum does not.
+  const double moves = mass([&](Index id) { return variables[id].value - checked_values_[id]; }) +
+                       (0.25 * std::sqrt(squared_steps_));
+  const double storing = exact_roundoff * std::sqrt(static_cast<double>(updates_));
+  for (Index id = 0; id < std::ssize(variables); ++id) {
+    const double size = std::abs(problem_->targets[id]) + std::abs(variables[id].residual);
+    bounds_[id] += error_margin * distrust_ *
+                   ((roundoff_ * rounding(id).sensitivity.as_row * moves) + (storing * size));
+    checked_values_[id] = variables[id].value;
+  }
+  squared_shift_ = squared_steps_ = 0;
+  updates_ = 0;
+}
+
+std::vector<Index> ErrorLedger::doubtful(std::span<const Variable> variables) const {
+  const Geometry& geometry = problem_->geometry;
+  Extremes certain;
+  for (Index id = 0; id < std::ssize(variables); ++id) {
+    certain.include(geometry, variables[id], -bounds_[id]);
+  }
+  std::vector<Index> ids;
+  for (Index id = 0; id < std::ssize(variables); ++id) {
+    const Variable& v = variables[id];
+    if (bounds_[id] > 0 && (geometry.gain(v) + bounds_[id] > certain.gain[geometry.up_side(v)] ||
+                            geometry.cost(v) - bounds_[id] < certain.cost[geometry.down_side(v)])) {
+      ids.push_back(id);
+    }
+  }
+  return ids;
+}
+
+void ErrorLedger::recompute(Indices ids, std::span<const double> floors,
+                            std::span<Variable> variables) {
+  std::vector<Index> rows;
+  std::vector<Index> columns;
+  std::vector<double> weights;
+  for (const Index id : ids) rows.push_back(problem_->rows[id]);
+  for (Index id = 0; id < std::ssize(variables); ++id) {
+    if (variables[id].value == 0) continue;
+    columns.push_back(problem_->rows[id]);
+    weights.push_back(variables[id].value);
+  }
+  std::vector<double> sums(ids.size());
+  exact_.multiply(rows, columns, weights, sums);
+  double excess = 0;
+  const double* sum = sums.data();
+  for (const Index id : ids) {
+    const double residual = problem_->targets[id] - *sum++;
+    excess = std::max(excess, std::abs(residual - variables[id].residual) /
+                                  (bounds_[id] + (error_margin * floors[id])));
+    variables[id].residual = residual;
+    bounds_[id] = 0;
+  }
+  if (excess <= 1) return;
+  distrust_ *= 2 * excess;
+  for (double& bound : bounds_) bound *= 2 * excess;
+}
+
+Verdict ErrorLedger::verify(std::span<Variable> variables) {
+  settle_moves(variables);
+  const double whole = mass([&](Index id) { return variables[id].value; });
+  std::vector<double> floors(variables.size());
+  for (Index id = 0; id < std::ssize(variables); ++id) {
+    floors[id] = exact_roundoff *
+                 ((rounding(id).sensitivity.as_row * whole) + std::abs(problem_->targets[id]));
+  }
+  for (auto ids = doubtful(variables); !ids.empty(); ids = doubtful(variables)) {
+    recompute(ids, floors, variables);
+  }
+  Extremes found;
+  Extremes feared;
+  for (Index id = 0; id < std::ssize(variables); ++id) {
+    found.include(problem_->geometry, variables[id]);
+    feared.include(problem_->geometry, variables[id], floors[id]);
+  }
+  return {found.violation(), feared.violation() - found.violation()};
+}
+
+}  // namespace pyoptim::smo

@@ -1,0 +1,53 @@
+// Keeps account of the rounding error in each residual, and clears it where it matters.
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "kernel/training_kernel.hpp"
+#include "solvers/smo/gradient_store.hpp"
+
+namespace pyoptim::smo {
+
+/// The error of a residual grows with how far the variables have moved since it was last computed
+/// in float64. So float32 tiles can go on from an exact residual to any accuracy, as in iterative
+/// refinement, and only rows that could decide the violation ever need float64.
+class ErrorLedger {
+ public:
+  /// `roundoff` is that of the tiles which update the residuals.
+  ErrorLedger(const Problem& problem, const TrainingKernel& kernel, double roundoff,
+              const Team& team);
+
+  void record_move(Index id, double from, double to);
+  void record_update() { ++updates_; }
+
+  [[nodiscard]] double noise() const;
+  Verdict verify(std::span<Variable> variables);
+
+ private:
+  [[nodiscard]] const RowRounding& rounding(Index id) const {
+    return kernel_->rounding(problem_->rows[id]);
+  }
+  template <class Weight>
+  [[nodiscard]] double mass(const Weight& weight) const;
+  void settle_moves(std::span<const Variable> variables);
+  [[nodiscard]] std::vector<Index> doubtful(std::span<const Variable> variables) const;
+  void recompute(Indices ids, std::span<const double> floors, std::span<Variable> variables);
+
+  const Problem* problem_;
+  const TrainingKernel* kernel_;
+  double roundoff_;
+  KernelProducts<double> exact_;
+  double typical_row_ = 0;
+  double typical_target_ = 0;
+
+  std::vector<double> bounds_;          // on each residual's error, as of the last check
+  std::vector<double> checked_values_;  // the variables then
+  double squared_values_ = 0;           // these three are weighted by Sensitivity::as_column
+  double squared_shift_ = 0;
+  double squared_steps_ = 0;
+  Index updates_ = 0;
+  double distrust_ = 1;  // grows if a measured error ever passes its bound
+};
+
+}  // namespace pyoptim::smo

@@ -1,0 +1,67 @@
+#include "solvers/smo/outcome.hpp"
+
+#include <cmath>
+
+#include "base/errors.hpp"
+
+namespace pyoptim::smo {
+
+double objective(const Problem& problem, std::span<const Variable> variables) {
+  double total = 0;
+  const double* target = problem.targets.data();
+  for (const Variable& v : variables) {
+    total += (problem.geometry.kink * std::abs(v.value)) - (v.value * (*target++ + v.residual) / 2);
+  }
+  return total;
+}
+
+std::array<double, 2> levels(const Geometry& geometry, std::span<const Variable> variables) {
+  Extremes extremes;
+  for (const Variable& v : variables) extremes.include(geometry, v);
+  std::array<double, 2> result{};
+  for (int side = 0; side < geometry.sides(); ++side) {
+    const double gain = extremes.gain[side];
+    const double cost = extremes.cost[side];
+    if (!std::isfinite(gain) || !std::isfinite(cost)) {
+      result[side] = std::isfinite(gain) ? gain : (std::isfinite(cost) ? cost : 0);
+      continue;
+    }
+    const double middle = (gain + cost) / 2;
+    double excess = 0;
+    double free = 0;
+    for (const Variable& v : variables) {
+      if (!geometry.is_free(v) || geometry.up_side(v) != side) continue;
+      excess += geometry.gain(v) - middle;
+      free += 1;
+    }
+    result[side] = middle + (excess / std::max(free, 1.0));
+  }
+  return result;
+}
+
+std::string explain(Status status, const Verdict& verdict, double tolerance, double kernel_size) {
+  if (status == Status::converged) return "The KKT violation is within tol.";
+  const std::string reached =
+      text("The KKT violation is ", verdict.violation, " against tol=", tolerance, ". ");
+  switch (status) {
+    case Status::iteration_limit:
+      return "The solver ran out of iterations. " + reached + "Raise max_iter, or scale the data.";
+    case Status::time_limit:
+      return "The solver ran out of time. " + reached + "Raise max_time or tol.";
+    case Status::stopped_by_callback:
+      return "The callback stopped the solver. " + reached + "Let it run on to reach tol.";
+    case Status::rounding_floor:
+      return text("tol is below this problem's rounding floor of about ",
+                  verdict.violation + verdict.floor, ", with kernel values of magnitude ",
+                  kernel_size, ". ", reached, "Raise tol, scale the data, or lower C.");
+    case Status::unbounded:
+      return "The problem is unbounded as far as float64 can tell: the coefficients grow without "
+             "limit, as they do with C=inf on classes that overlap. " +
+             reached + "Use a finite C.";
+    default:
+      return "The solver stalled. " + reached +
+             "Scale the data, lower C, or check that the kernel is positive semi-definite.";
+  }
+}
+
+}  // namespace pyoptim::smo

@@ -1,0 +1,21 @@
+// What a finished solve reports.
+#pragma once
+
+#include <array>
+#include <span>
+#include <string>
+
+#include "pyoptim/control.hpp"
+#include "solvers/smo/gradient_store.hpp"
+
+namespace pyoptim::smo {
+
+double objective(const Problem& problem, std::span<const Variable> variables);
+
+/// Each side's mean gain over its free variables, or with none, the middle of the range allowed.
+std::array<double, 2> levels(const Geometry& geometry, std::span<const Variable> variables);
+
+/// The cause, the value reached and what to change.
+std::string explain(Status status, const Verdict& verdict, double tolerance, double kernel_size);
+
+}  // namespace pyoptim::smo

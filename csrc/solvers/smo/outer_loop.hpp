@@ -1,0 +1,45 @@
+// The outer loop of SMO, over any gradient store.
+#pragma once
+
+#include <array>
+#include <vector>
+
+#include "base/monitor.hpp"
+#include "pyoptim/smo.hpp"
+#include "solvers/smo/gradient_store.hpp"
+
+namespace pyoptim::smo {
+
+struct Solution {
+  std::vector<double> values;
+  /// The multiplier of each side's equality. With one side it is the intercept.
+  std::array<double, 2> levels{};
+  Summary summary;
+};
+
+/// What a solve needs beside its problem.
+struct Session {
+  const SmoOptions* options;
+  Monitor* monitor;
+  const Team* team;
+  Index problem_number = 0;
+};
+
+/// A solve so far, which a store of higher precision can take over.
+struct Attempt {
+  Index iterations = 0;
+  History history;
+  /// Left empty if float32 tiles could take it no further.
+  std::optional<Solution> solution;
+};
+
+/// Refuses bad options.
+void validate(const SmoOptions& options);
+
+bool is_textbook(PairRule rule);
+
+template <class T>
+void run_outer_loop(const Problem& problem, GradientStore<T>& store, const Session& session,
+                    Attempt& attempt);
+
+}  // namespace pyoptim::smo

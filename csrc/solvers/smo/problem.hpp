@@ -1,0 +1,106 @@
+// The one problem that SMO solves:
+//
+//   minimise  b'Kb / 2 - targets'b + kink |b|_1   over  low <= b <= high,
+//
+// keeping the sum of b as it starts, or the sums of its positive and of its negative parts.
+//
+// With the residual r = targets - Kb, raising a variable gains r -+ kink a unit, and lowering it
+// costs the same. At the optimum no gain exceeds a cost that it could be traded against, and the
+// largest such excess is the KKT violation.
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <vector>
+
+#include "base/arithmetic.hpp"
+
+namespace pyoptim::smo {
+
+struct Variable {
+  double value;
+  double low;
+  double high;
+  double residual;
+};
+
+/// How a variable may move. A "side" is the sum that a move counts towards.
+struct Geometry {
+  double kink = 0;
+  bool split_by_sign = false;
+
+  [[nodiscard]] int sides() const { return split_by_sign ? 2 : 1; }
+  [[nodiscard]] int up_side(const Variable& v) const {
+    return split_by_sign && v.value < 0 ? 1 : 0;
+  }
+  [[nodiscard]] int down_side(const Variable& v) const {
+    return split_by_sign && v.value <= 0 ? 1 : 0;
+  }
+
+  /// Added to the residual, these give the gain and the cost. Infinite against a bound.
+  [[nodiscard]] double up_offset(const Variable& v) const {
+    return pick(v.value < v.high, pick(v.value < 0, kink, -kink), -infinity);
+  }
+  [[nodiscard]] double down_offset(const Variable& v) const {
+    return pick(v.value > v.low, pick(v.value > 0, -kink, kink), infinity);
+  }
+  [[nodiscard]] double gain(const Variable& v) const { return v.residual + up_offset(v); }
+  [[nodiscard]] double cost(const Variable& v) const { return v.residual + down_offset(v); }
+
+  /// Where a move must stop: at a bound, or at zero if that changes its price or its side.
+  [[nodiscard]] double up_limit(const Variable& v) const {
+    return stops_at_zero() && v.value < 0 ? std::min(v.high, 0.0) : v.high;
+  }
+  [[nodiscard]] double down_limit(const Variable& v) const {
+    return stops_at_zero() && v.value > 0 ? std::max(v.low, 0.0) : v.low;
+  }
+
+  [[nodiscard]] bool is_free(const Variable& v) const {
+    return v.low < v.value && v.value < v.high && (v.value != 0 || !stops_at_zero());
+  }
+
+ private:
+  /// A choice without a branch, which scans over the variables would mispredict.
+  static double pick(bool condition, double if_true, double if_false) {
+    const std::array<double, 2> options{if_false, if_true};
+    return options[condition ? 1 : 0];
+  }
+
+  [[nodiscard]] bool stops_at_zero() const { return kink > 0 || split_by_sign; }
+};
+
+struct Problem {
+  std::vector<Index> rows;  ///< each variable's row of K, ascending
+  std::vector<double> targets;
+  std::vector<double> low;
+  std::vector<double> high;
+  std::vector<double> start;  ///< feasible
+  Geometry geometry;
+};
+
+/// The best gain and the least cost on each side.
+struct Extremes {
+  std::array<double, 2> gain{-infinity, -infinity};
+  std::array<double, 2> cost{infinity, infinity};
+
+  /// With the residual taken as wrong by `error`, in the direction of more violation.
+  void include(const Geometry& geometry, const Variable& v, double error = 0) {
+    double& best = gain[geometry.up_side(v)];
+    double& least = cost[geometry.down_side(v)];
+    best = std::max(best, geometry.gain(v) + error);
+    least = std::min(least, geometry.cost(v) - error);
+  }
+
+  [[nodiscard]] double violation() const {
+    return std::max({gain[0] - cost[0], gain[1] - cost[1], 0.0});
+  }
+};
+
+/// `value + step`, or exactly the limit if it comes within rounding of it.
+inline double moved(double value, double step, double limit) {
+  const double slack = 8 * unit_roundoff<double> * (std::abs(value) + std::abs(step));
+  return std::abs(step) + slack >= std::abs(limit - value) ? limit : value + step;
+}
+
+}  // namespace pyoptim::smo

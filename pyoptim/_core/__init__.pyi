@@ -1,0 +1,3 @@
+from pyoptim._core.config import *
+from pyoptim._core.conversions import *
+from pyoptim._core.svm import *

@@ -1,0 +1,140 @@
+"""Checks on data, and its form for the core.
+
+Plain arrays skip scikit-learn's validation, which would take longer than a small fit. The core
+itself refuses NaN and infinity as it reads.
+"""
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import scipy.sparse as sp
+from numpy.typing import ArrayLike, NDArray
+from sklearn import get_config
+from sklearn.base import BaseEstimator
+from sklearn.utils import check_array, column_or_1d
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import validate_data
+
+if TYPE_CHECKING:
+    from pyoptim._core import Matrix
+
+FLOATS = (np.dtype(np.float64), np.dtype(np.float32))
+NO_WEIGHTS: NDArray[np.float64] = np.empty(0)
+FEATURE_ATTRIBUTES = ("n_features_in_", "feature_names_in_")
+
+
+def _is_plain(X: Any) -> bool:
+    known = type(X) in (np.ndarray, sp.csr_matrix, sp.csr_array)
+    return known and X.dtype in FLOATS and X.ndim == 2 and 0 not in X.shape
+
+
+def _validate(estimator: BaseEstimator, X: Any, reset: bool) -> Any:
+    return validate_data(
+        estimator, X, reset=reset, accept_sparse="csr", dtype=FLOATS, ensure_all_finite=False
+    )
+
+
+def check_training_data(estimator: BaseEstimator, X: Any) -> tuple[Any, dict[str, Any]]:
+    """Return X as an array or CSR matrix, and the attributes that describe its features.
+
+    The estimator is left as it is, so that a fit which fails later has changed nothing.
+    """
+    if _is_plain(X):
+        return X, {"n_features_in_": X.shape[1]}
+    stand_in = object.__new__(type(estimator))
+    vars(stand_in).update(vars(estimator))
+    X = _validate(stand_in, X, reset=True)
+    return X, {name: value for name, value in vars(stand_in).items() if name in FEATURE_ATTRIBUTES}
+
+
+def check_queries(estimator: BaseEstimator, X: Any) -> Any:
+    """Return X as an array or CSR matrix with the features that the estimator was fitted on."""
+    named = hasattr(estimator, "feature_names_in_")
+    if not named and _is_plain(X) and X.shape[1] == estimator.n_features_in_:
+        return X
+    return _validate(estimator, X, reset=False)
+
+
+def as_matrix(X: Any) -> "Matrix":
+    """Hand checked data to the core, without a copy."""
+    if isinstance(X, np.ndarray):
+        return X if X.flags.aligned else X.copy()
+    return X.data, X.indices, X.indptr, X.shape[1]
+
+
+def as_csr(*arguments: Any, **options: Any) -> Any:
+    """Make a CSR matrix or array, whichever scikit-learn is set to return."""
+    wants_array = get_config().get("sparse_interface") == "sparray"
+    return (sp.csr_array if wants_array else sp.csr_matrix)(*arguments, **options)
+
+
+def check_vector(estimator: BaseEstimator, y: ArrayLike | None, rows: int) -> NDArray[Any]:
+    """Return y with one dimension and one entry for each row."""
+    if y is None:
+        name = type(estimator).__name__
+        raise ValueError(f"{name} requires y to be passed, but the target y is None.")
+    vector = y if type(y) is np.ndarray and y.ndim == 1 else column_or_1d(y, warn=True)
+    if len(vector) != rows:
+        raise ValueError(
+            f"Found input variables with inconsistent numbers of samples: [{rows}, {len(vector)}]"
+        )
+    return vector
+
+
+def encode_labels(y: NDArray[Any]) -> tuple[NDArray[Any], NDArray[np.intp]]:
+    """Return the sorted classes, and each row's place among them."""
+    whole = y.dtype.kind == "f" and np.isfinite(y).all() and (y == np.rint(y)).all()
+    if not whole and y.dtype.kind not in "iubU":
+        check_array(y, ensure_2d=False, dtype=None, input_name="y")
+        check_classification_targets(y)
+    classes, labels = np.unique(y, return_inverse=True)
+    if len(classes) < 2:
+        raise ValueError(
+            f"The number of classes has to be greater than one; got {len(classes)} class"
+        )
+    return classes, labels
+
+
+def check_weights(sample_weight: ArrayLike | None, rows: int) -> NDArray[np.float64]:
+    """Return a weight for each row, or NO_WEIGHTS."""
+    if sample_weight is None:
+        return NO_WEIGHTS
+    if np.isscalar(sample_weight):
+        sample_weight = np.full(rows, sample_weight)
+    weights: NDArray[np.float64] = check_array(
+        sample_weight, ensure_2d=False, dtype=np.float64, order="C", input_name="sample_weight"
+    )
+    if weights.shape != (rows,):
+        raise ValueError(f"sample_weight has shape {weights.shape}, but X has {rows} rows.")
+    if weights.min() < 0:
+        row = weights.argmin()
+        raise ValueError(f"sample_weight must not be negative; row {row} has {weights[row]}.")
+    if weights.max() == 0:
+        raise ValueError("sample_weight is zero for all rows; at least one must be non-zero.")
+    return weights
+
+
+def weigh_classes(
+    class_weight: dict[Any, float] | str | None,
+    classes: NDArray[Any],
+    labels: NDArray[np.intp],
+    weights: NDArray[np.float64],
+) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+    """Return each class's weight, and the rows' weights with those multiplied in."""
+    factors = np.ones(len(classes))
+    if class_weight is None:
+        return factors, weights
+    if isinstance(class_weight, dict):
+        names = classes.tolist()
+        unknown = [label for label in class_weight if label not in names]
+        if unknown and any(name not in class_weight for name in names):
+            raise ValueError(f"class_weight has labels {unknown} that are not classes of y.")
+        factors[:] = [class_weight.get(name, 1) for name in names]
+        if not (np.isfinite(factors) & (factors >= 0)).all():
+            raise ValueError(f"class_weight must be finite and not negative; got {class_weight}.")
+    else:
+        # Rows count by weight, as their repeats would, and a class of no weight is not counted.
+        totals = np.bincount(labels, weights if len(weights) else None, len(classes))
+        present = totals > 0
+        factors[present] = totals[present].mean() / totals[present]
+    return factors, factors[labels] * (weights if len(weights) else 1)

@@ -1,0 +1,13 @@
+add_library(pyoptim_test_main STATIC harness.cpp)
+target_include_directories(pyoptim_test_main PUBLIC . "${PROJECT_SOURCE_DIR}/csrc")
+target_link_libraries(pyoptim_test_main PUBLIC pyoptim_core)
+
+file(GLOB test_sources CONFIGURE_DEPENDS test_*.cpp)
+foreach(source IN LISTS test_sources)
+  cmake_path(GET source STEM name)
+  add_executable(${name} ${source})
+  target_compile_options(${name} PRIVATE -O1)
+  target_link_libraries(${name} PRIVATE pyoptim_test_main)
+  add_test(NAME ${name} COMMAND ${name})
+  set_tests_properties(${name} PROPERTIES TIMEOUT 300)
+endforeach()
