@@ -153,10 +153,10 @@ template void require_symmetric(const DenseView<double>&, Indices, const Team&);
 std::unique_ptr<KernelMatrix<double>> precomputed_kernel(const MatrixView& matrix, Indices order,
                                                          const Team& team) {
   require(!is_sparse(matrix), "Sparse precomputed kernels are not supported.");
+  require_finite(matrix, team);
   require(row_count(matrix) == column_count(matrix),
           "Precomputed matrix must be a square matrix. Input is a ", row_count(matrix), "x",
           column_count(matrix), " matrix.");
-  require_finite(matrix, team);
   if (const auto* floats = std::get_if<DenseView<float>>(&matrix)) {
     return stored_kernel(*floats, order, team);
   }

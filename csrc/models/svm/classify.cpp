@@ -119,6 +119,10 @@ SvmFit fit_svc(const MatrixView& data, std::span<const Index> labels, Index clas
     fit.iterations.push_back(pair.summary.iterations);
     merge_into(fit.summary, pair.summary);
   }
+  if (control.display) {
+    control.display({std::ssize(pairs) - 1, fit.summary.iterations, fit.summary.objective,
+                     fit.summary.optimality});
+  }
   return fit;
 }
 

@@ -26,7 +26,7 @@ class CpuStore final : public GradientStore<T> {
   bool restore() override;
   [[nodiscard]] double backlog() const override;
   [[nodiscard]] double noise() const override { return ledger_.noise(); }
-  Verdict verify() override { return ledger_.verify(variables_); }
+  Verdict verify(double tolerance) override { return ledger_.verify(variables_, tolerance); }
   [[nodiscard]] std::span<const Variable> variables() const override { return variables_; }
 
  private:

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "kernel/rounding.hpp"
+#include "solvers/smo/outcome.hpp"
 
 namespace pyoptim::smo {
 namespace {
@@ -85,6 +86,21 @@ std::vector<Index> ErrorLedger::doubtful(std::span<const Variable> variables) co
   return ids;
 }
 
+/// The support vectors, if their errors could show in the objective at that tolerance.
+std::vector<Index> ErrorLedger::blurring_objective(std::span<const Variable> variables,
+                                                   double tolerance) const {
+  std::vector<Index> ids;
+  double squares = 0;
+  for (Index id = 0; id < std::ssize(variables); ++id) {
+    if (variables[id].value == 0 || bounds_[id] == 0) continue;
+    ids.push_back(id);
+    squares += square(variables[id].value * bounds_[id]);
+  }
+  const double allowed =
+      std::max(tolerance / 10, 1e-12) * std::abs(objective(*problem_, variables));
+  return std::sqrt(squares) > allowed ? ids : std::vector<Index>();
+}
+
 void ErrorLedger::recompute(Indices ids, std::span<const double> floors,
                             std::span<Variable> variables) {
   std::vector<Index> rows;
@@ -112,7 +128,7 @@ void ErrorLedger::recompute(Indices ids, std::span<const double> floors,
   for (double& bound : bounds_) bound *= 2 * excess;
 }
 
-Verdict ErrorLedger::verify(std::span<Variable> variables) {
+Verdict ErrorLedger::verify(std::span<Variable> variables, double tolerance) {
   settle_moves(variables);
   const double whole = mass([&](Index id) { return variables[id].value; });
   std::vector<double> floors(variables.size());
@@ -129,7 +145,11 @@ Verdict ErrorLedger::verify(std::span<Variable> variables) {
     found.include(problem_->geometry, variables[id]);
     feared.include(problem_->geometry, variables[id], floors[id]);
   }
-  return {found.violation(), feared.violation() - found.violation()};
+  const Verdict verdict{found.violation(), feared.violation() - found.violation()};
+  if (verdict.violation <= tolerance + verdict.floor) {
+    recompute(blurring_objective(variables, tolerance), floors, variables);
+  }
+  return verdict;
 }
 
 }  // namespace pyoptim::smo

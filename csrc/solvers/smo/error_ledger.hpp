@@ -22,7 +22,7 @@ class ErrorLedger {
   void record_update() { ++updates_; }
 
   [[nodiscard]] double noise() const;
-  Verdict verify(std::span<Variable> variables);
+  Verdict verify(std::span<Variable> variables, double tolerance);
 
  private:
   [[nodiscard]] const RowRounding& rounding(Index id) const {
@@ -32,6 +32,8 @@ class ErrorLedger {
   [[nodiscard]] double mass(const Weight& weight) const;
   void settle_moves(std::span<const Variable> variables);
   [[nodiscard]] std::vector<Index> doubtful(std::span<const Variable> variables) const;
+  [[nodiscard]] std::vector<Index> blurring_objective(std::span<const Variable> variables,
+                                                      double tolerance) const;
   void recompute(Indices ids, std::span<const double> floors, std::span<Variable> variables);
 
   const Problem* problem_;

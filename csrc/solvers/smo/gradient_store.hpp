@@ -70,7 +70,8 @@ class GradientStore {
   [[nodiscard]] virtual double noise() const = 0;
 
   /// Recomputes in float64 every residual that could decide the violation. Call restore() first.
-  virtual Verdict verify() = 0;
+  /// If that is within `tolerance`, it also makes the residuals good enough to give the objective.
+  virtual Verdict verify(double tolerance) = 0;
 
   /// All of them. Frozen ones have stale residuals.
   [[nodiscard]] virtual std::span<const Variable> variables() const = 0;

@@ -48,12 +48,12 @@ class OuterLoop {
       } else if (time_to_verify(violation)) {
         if (store_->restore()) {
           forget_stall();
-        } else if (judge(store_->verify())) {
+        } else if (judge(store_->verify(options_.tolerance))) {
           return;
         }
       } else if (const auto stop = reason_to_stop(violation)) {
         store_->restore();
-        const Verdict verdict = store_->verify();
+        const Verdict verdict = store_->verify(options_.tolerance);
         finish(meets_tolerance(verdict) ? Status::converged : *stop, verdict);
         return;
       } else {
