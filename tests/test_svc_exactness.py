@@ -105,6 +105,15 @@ def test_rounding_errors_that_add_up_are_bounded(make, C):
     assert_array_equal(model.predict(X)[clear], truth[clear] > 0)
 
 
+@pytest.mark.usefixtures("instruction_set")
+@pytest.mark.parametrize("classes", [2, 3])
+def test_large_coefficients_on_a_nearly_constant_kernel(classes):
+    X, y = blobs(2000, 30, classes)
+    model = SVC(C=33.3, gamma=1e-10, class_weight="balanced", decision_function_shape="ovo")
+    assert_exact(model.fit(X, y), X, y)
+    assert_allclose(model.decision_function(X), pair_values(model, X, y, X), atol=model.tol / 2)
+
+
 def test_labels_on_the_boundary_have_their_float64_sign():
     X, y = blobs(3000, 20)
     model = SVC().fit(X, y)

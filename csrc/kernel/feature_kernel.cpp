@@ -25,7 +25,7 @@ class FeatureKernel<T>::Columns final : public KernelColumns<T> {
     panels_.values(*rows, ids, out, stride);
   }
 
-  void add_sums(Indices wanted, const T* weights, double* sums, int worker) override {
+  void add_sums(Indices wanted, const double* weights, double* sums, int worker) override {
     const auto [rows, ids] = prepare(wanted, streamed_[worker], alone_);
     panels_.add_sums(*rows, ids, weights, sums, streamed_[worker].scratch);
   }

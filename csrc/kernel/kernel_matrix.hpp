@@ -22,7 +22,7 @@ class KernelColumns {
   virtual void values(Indices rows, T* out, Index stride, int worker) = 0;
 
   /// sums[i] += sum over j of weights[j] * K(rows[i], columns[j]). Zeros pad the weights.
-  virtual void add_sums(Indices rows, const T* weights, double* sums, int worker) = 0;
+  virtual void add_sums(Indices rows, const double* weights, double* sums, int worker) = 0;
 };
 
 struct KernelCost {
@@ -58,7 +58,7 @@ class KernelProducts {
   KernelCost cost_;
   std::unique_ptr<KernelColumns<T>> columns_;
   const Team* team_;
-  Buffer<T> weights_;
+  Buffer<double> weights_;
 };
 
 }  // namespace pyoptim

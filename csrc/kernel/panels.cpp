@@ -109,8 +109,8 @@ void Panels<T>::values(const PreparedRows<T>& rows, Indices ids, T* out, Index s
 }
 
 template <class T>
-void Panels<T>::add_sums(const PreparedRows<T>& rows, Indices ids, const T* weights, double* sums,
-                         Buffer<T>& scratch) const {
+void Panels<T>::add_sums(const PreparedRows<T>& rows, Indices ids, const double* weights,
+                         double* sums, Buffer<T>& scratch) const {
   const Index length = strip_length();
   const Index stride = view_.count + routines_->lanes;
   T* tile = scratch.reserve(length * stride);

@@ -32,7 +32,7 @@ class Panels {
   void values(const PreparedRows<T>& rows, Indices ids, T* out, Index stride) const;
 
   /// sums[i] += sum over j < padded_count() of weights[j] * K(rows[ids[i]], packed row j)
-  void add_sums(const PreparedRows<T>& rows, Indices ids, const T* weights, double* sums,
+  void add_sums(const PreparedRows<T>& rows, Indices ids, const double* weights, double* sums,
                 Buffer<T>& scratch) const;
 
  private:

@@ -103,6 +103,19 @@ struct TanhCurve {
   }
 };
 
+/// In float64 whatever T is: a run of weights of one sign makes partial sums so large that their
+/// float32 rounding would outweigh that of the kernel values.
+template <class T>
+XSIMD_INLINE Vector<double> add_weighted(Vector<double> sum, const double* weights,
+                                         Vector<T> values) {
+  if constexpr (sizeof(T) == sizeof(double)) {
+    return xsimd::fma(load(weights), values, sum);
+  } else {
+    const auto [low, high] = xsimd::widen(values);
+    return xsimd::fma(load(weights + lanes<double>), high, xsimd::fma(load(weights), low, sum));
+  }
+}
+
 template <class T>
 struct CurveInput {
   const T* row_terms;
@@ -113,14 +126,14 @@ struct CurveInput {
 /// Stores the values of `Rows` rows, or with `Sum`, adds up their weighted sums.
 template <bool Sum, int Rows, class T, class Function>
 __attribute__((flatten)) void curve_strip(Function curve, const CurveInput<T>& input, Count first,
-                                          const T* weights, double* sums) {
+                                          const double* weights, double* sums) {
   const Count stride = input.tile.stride;
   const Count count = input.panels.count;
   const T* column_terms = input.panels.own_terms;
   const T* row_terms = input.row_terms + first;
   T* rows = input.tile.data + (first * stride);
-  Vector<T> partial[Rows];
-  unrolled<Rows>([&](auto r) { partial[r] = T{0}; });
+  Vector<double> partial[Rows];
+  unrolled<Rows>([&](auto r) { partial[r] = 0.0; });
   for (Count j = 0; j < count; j += lanes<T>) {
     Vector<T> x[Rows];
     unrolled<Rows>([&](auto r) {
@@ -132,7 +145,7 @@ __attribute__((flatten)) void curve_strip(Function curve, const CurveInput<T>& i
     curve(x);
     unrolled<Rows>([&](auto r) {
       if constexpr (Sum) {
-        partial[r] = xsimd::fma(load(weights + j), x[r], partial[r]);
+        partial[r] = add_weighted<T>(partial[r], weights + j, x[r]);
       } else {
         x[r].store_unaligned(rows + (r * stride) + j);
       }
@@ -143,7 +156,7 @@ __attribute__((flatten)) void curve_strip(Function curve, const CurveInput<T>& i
 }
 
 template <bool Sum, class T>
-void curve_tile(const KernelShape& shape, const CurveInput<T>& input, const T* weights,
+void curve_tile(const KernelShape& shape, const CurveInput<T>& input, const double* weights,
                 double* sums) {
   const auto run = [&](auto curve) {
     Count i = 0;
@@ -177,7 +190,7 @@ void apply_curve(const KernelShape& shape, const T* row_terms, const PanelView<T
 
 template <class T>
 void sum_curve(const KernelShape& shape, const T* row_terms, const PanelView<T>& panels,
-               const Tile<T>& tile, const T* weights, double* sums) {
+               const Tile<T>& tile, const double* weights, double* sums) {
   curve_tile<true, T>(shape, {row_terms, panels, tile}, weights, sums);
 }
 

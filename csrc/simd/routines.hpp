@@ -98,7 +98,7 @@ struct Routines {
   void (*apply_curve)(const KernelShape&, const T* row_terms, const PanelView<T>&, const Tile<T>&);
   /// sums[i] += sum over j of weights[j] * (the kernel value of measure i, j)
   void (*sum_curve)(const KernelShape&, const T* row_terms, const PanelView<T>&, const Tile<T>&,
-                    const T* weights, double* sums);
+                    const double* weights, double* sums);
 
   /// Fills one dense panel from `dense_width` rows.
   void (*pack_panel)(const T* const* rows, Count depth, T* panel);
@@ -108,7 +108,7 @@ struct Routines {
   void (*add_rows)(const T* const* rows, const double* weights, Count row_count, Count length,
                    double* sums);
   /// sums[r] += x . (row r of the matrix)
-  void (*add_dots)(const T* x, const T* matrix, Count rows, Count stride, Count length,
+  void (*add_dots)(const T* x, const double* matrix, Count rows, Count stride, Count length,
                    double* sums);
   /// out = (in - centre) * scale, whose squared norm is returned
   double (*shift_doubles)(const double* in, const double* centre, double scale, Count length,

@@ -38,22 +38,24 @@ void add_rows(const T* const* rows, const double* weights, Count row_count, Coun
 }
 
 template <class T>
-void add_dots(const T* x, const T* matrix, Count rows, Count stride, Count length, double* sums) {
-  const Count whole = length / lanes<T> * lanes<T>;
+void add_dots(const T* x, const double* matrix, Count rows, Count stride, Count length,
+              double* sums) {
+  constexpr Count step = lanes<double>;
+  const Count whole = length / step * step;
   Count r = 0;
   const auto groups = [&]<int Rows>() {
     for (; r + Rows <= rows; r += Rows) {
-      const T* first = matrix + (r * stride);
-      Vector<T> partial[Rows];
-      unrolled<Rows>([&](auto k) { partial[k] = T{0}; });
-      for (Count i = 0; i < whole; i += lanes<T>) {
-        const Vector<T> value = load(x + i);
+      const double* first = matrix + (r * stride);
+      Vector<double> partial[Rows];
+      unrolled<Rows>([&](auto k) { partial[k] = 0.0; });
+      for (Count i = 0; i < whole; i += step) {
+        const Vector<double> value = load_widened(x + i);
         unrolled<Rows>([&](auto k) {
           partial[k] = xsimd::fma(value, load(first + (k * stride) + i), partial[k]);
         });
       }
       unrolled<Rows>([&](auto k) {
-        T sum = xsimd::reduce_add(partial[k]);
+        double sum = xsimd::reduce_add(partial[k]);
         for (Count i = whole; i < length; ++i) sum += x[i] * first[(k * stride) + i];
         sums[r + k] += sum;
       });

@@ -35,9 +35,8 @@ class KernelExpansion final : public Expansion {
     const Index count = std::ssize(model.support);
     if (kernel.type == KernelType::linear) {
       const auto shifts = centre_products(support_vectors, index_range(0, count), layout_);
-      intercepts_ = readout_.over_pairs(model, intercepts_, [&](const double* line, Segment group) {
-        return std::inner_product(line + group.begin, line + group.end,
-                                  shifts.begin() + group.begin, 0.0);
+      readout_.for_each_expansion(model, [&](Index pair, const auto& terms) {
+        for (const auto& [j, coefficient] : terms) intercepts_[pair] += coefficient * shifts[j];
       });
     }
     const double cycles = layout_.cycles_per_value(simd::routines<double>().lanes);
@@ -70,16 +69,14 @@ class KernelExpansion final : public Expansion {
       single_.reset();
       return;
     }
-    std::vector<RoundingTerm> terms;
-    masses_ = readout_.over_pairs(
-        *model_, std::vector<double>(intercepts_.size()), [&](const double* line, Segment group) {
-          terms.clear();
-          for (Index j = group.begin; j < group.end; ++j) {
-            if (line[j] != 0)
-              terms.push_back({units[j].row_key, std::abs(line[j]) * units[j].size});
-          }
-          return rounding_mass(terms);
-        });
+    std::vector<RoundingTerm> weighted;
+    readout_.for_each_expansion(*model_, [&](Index /*pair*/, const auto& terms) {
+      weighted.clear();
+      for (const auto& [j, coefficient] : terms) {
+        weighted.push_back({units[j].row_key, coefficient * units[j].size});
+      }
+      masses_.push_back(rounding_mass(weighted));
+    });
     largest_mass_ = std::ranges::max(masses_);
   }
 
@@ -138,7 +135,7 @@ class KernelExpansion final : public Expansion {
       machine.add_sums(work.queries, work.ids, work.sums.data(), work.tile, team);
       const double* sums = work.sums.data();
       for (const Index i : work.ids) {
-        readout_.combine(sums, machine.scale(), intercepts_, work.values.data());
+        readout_.combine(sums, intercepts_, work.values.data());
         sums += readout_.sum_count();
         if (single && !signs_are_certain(work.values, work.queries.size(i))) continue;
         if (!single) require_finite_values(work.values, part[i]);

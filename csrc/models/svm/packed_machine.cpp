@@ -8,8 +8,7 @@ PackedMachine<T>::PackedMachine(const MatrixView& support_vectors, const SvmCoef
     : routines_(&simd::routines<T>()),
       lines_(readout.lines),
       chunk_length_(tile_columns(layout)),
-      rows_(layout, *routines_),
-      scale_(power_of_two_scale(model.dual)) {
+      rows_(layout, *routines_) {
   const Index count = std::ssize(model.support);
   rows_.assign(support_vectors, index_range(0, count), team);
   std::vector<Index> lanes;
@@ -21,20 +20,19 @@ PackedMachine<T>::PackedMachine(const MatrixView& support_vectors, const SvmCoef
     groups_.push_back({begin, std::ssize(lanes)});
   }
   stride_ = round_up(std::ssize(lanes), simd::padding) + routines_->lanes;
-  std::fill_n(coefficients_.reserve(lines_ * stride_), lines_ * stride_, T{0});
+  std::fill_n(coefficients_.reserve(lines_ * stride_), lines_ * stride_, 0.0);
   for (Index line = 0; line < lines_; ++line) {
     for (Index g = 0; g < std::ssize(groups_); ++g) {
-      T* out = &coefficients_[(line * stride_) + groups_[g].begin];
-      for (Index j = readout.groups[g].begin; j < readout.groups[g].end; ++j) {
-        *out++ = static_cast<T>(model.dual[(line * count) + j] / scale_);
-      }
+      std::copy_n(model.dual.data() + (line * count) + readout.groups[g].begin,
+                  readout.groups[g].size(), &coefficients_[(line * stride_) + groups_[g].begin]);
     }
   }
   for (Index first = 0; first < std::ssize(lanes); first += chunk_length_) {
     chunks_.emplace_back(layout, *routines_)
         .pack(rows_, slice(Indices(lanes), first, chunk_length_), team);
   }
-  const double readout_cycles = static_cast<double>(lines_) / static_cast<double>(routines_->lanes);
+  const double readout_cycles =
+      static_cast<double>(2 * lines_) / static_cast<double>(routines_->lanes);
   cycles_per_query_ = 100 + (static_cast<double>(stride_) *
                              (layout.cycles_per_value(routines_->lanes) + readout_cycles));
 }

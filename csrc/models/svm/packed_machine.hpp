@@ -19,8 +19,6 @@ class PackedMachine {
 
   [[nodiscard]] const simd::Routines<T>& routines() const { return *routines_; }
   [[nodiscard]] const PreparedRows<T>& rows() const { return rows_; }
-  /// What the sums must be multiplied by.
-  [[nodiscard]] double scale() const { return scale_; }
   [[nodiscard]] double cycles_per_query() const { return cycles_per_query_; }
 
   /// Adds to Readout::sum_count() sums for each of at most `tile_rows` queries.
@@ -34,9 +32,8 @@ class PackedMachine {
   PreparedRows<T> rows_;
   std::vector<Segment> groups_;  // in lanes, each a whole number of vectors
   std::vector<Panels<T>> chunks_;
-  Buffer<T> coefficients_;  // lines x stride
+  Buffer<double> coefficients_;  // lines x stride
   Index stride_ = 0;
-  double scale_ = 1;
   double cycles_per_query_ = 0;
 };
 

@@ -49,7 +49,7 @@ class PrecomputedExpansion final : public Expansion {
                                          readout_.lines, count, group.size(), sums);
                        sums += readout_.lines;
                      }
-                     readout_.combine(&scratch[count], 1, model_->intercepts, values);
+                     readout_.combine(&scratch[count], model_->intercepts, values);
                    });
   }
 
@@ -96,24 +96,17 @@ std::vector<double> linear_weights(const MatrixView& support_vectors,
                                    const SvmCoefficients& model) {
   const Index count = std::ssize(model.support);
   const Index width = column_count(support_vectors);
-  const Readout readout(model);
   // A pair's coefficients sum to zero, so centring changes nothing but the rounding.
   const Layout layout(support_vectors, index_range(0, count), KernelFunction({KernelType::linear}));
   std::vector<double> weights(model.intercepts.size() * width);
   RowReader reader(support_vectors);
-  const auto add = [&](Index pair, Segment group, Index line) {
-    for (Index j = group.begin; j < group.end; ++j) {
-      const double coefficient = model.dual[(line * count) + j];
-      if (coefficient == 0) continue;
-      for_each_centred(reader.nonzeros(j), layout.centre(), [&](Index column, double value) {
-        weights[(pair * width) + column] += coefficient * value;
-      });
+  Readout(model).for_each_expansion(model, [&](Index pair, const auto& terms) {
+    for (const auto& term : terms) {
+      for_each_centred(reader.nonzeros(term.first), layout.centre(),
+                       [&](Index column, double value) {
+                         weights[(pair * width) + column] += term.second * value;
+                       });
     }
-  };
-  if (readout.lines == 1) add(0, readout.groups[0], 0);
-  for_each_pair(std::ssize(readout.groups), [&](Index pair, Index first, Index second) {
-    add(pair, readout.groups[first], dual_row(first, second));
-    add(pair, readout.groups[second], dual_row(second, first));
   });
   return weights;
 }

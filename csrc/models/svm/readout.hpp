@@ -25,29 +25,35 @@ struct Readout {
 
   [[nodiscard]] Index sum_count() const { return std::ssize(groups) * lines; }
 
-  /// values[pair] = starts[pair] + scale * the pair's sums
-  void combine(const double* sums, double scale, std::span<const double> starts,
-               double* values) const {
-    if (lines == 1) values[0] = starts[0] + (scale * sums[0]);
+  /// values[pair] = starts[pair] + the pair's sums
+  void combine(const double* sums, std::span<const double> starts, double* values) const {
+    if (lines == 1) values[0] = starts[0] + sums[0];
     for_each_pair(std::ssize(groups), [&](Index pair, Index first, Index second) {
-      values[pair] = starts[pair] + (scale * (sums[(first * lines) + dual_row(first, second)] +
-                                              sums[(second * lines) + dual_row(second, first)]));
+      values[pair] = starts[pair] + (sums[(first * lines) + dual_row(first, second)] +
+                                     sums[(second * lines) + dual_row(second, first)]);
     });
   }
 
-  /// `starts` plus, for each pair, `reduce(a line's coefficients, a group)` over its two groups.
-  template <class Reduce>
-  [[nodiscard]] std::vector<double> over_pairs(const SvmCoefficients& model,
-                                               std::vector<double> starts,
-                                               const Reduce& reduce) const {
-    std::vector<double> sums;
-    for (const Segment& group : groups) {
-      for (Index line = 0; line < lines; ++line) {
-        sums.push_back(reduce(model.dual.data() + (line * model.support.size()), group));
+  /// Calls `visit(pair, terms)` with each pair's support vectors and their non-zero coefficients.
+  template <class Visit>
+  void for_each_expansion(const SvmCoefficients& model, const Visit& visit) const {
+    std::vector<std::pair<Index, double>> terms;
+    const auto add = [&](Segment group, Index line) {
+      for (Index j = group.begin; j < group.end; ++j) {
+        const double coefficient = model.dual[(line * model.support.size()) + j];
+        if (coefficient != 0) terms.emplace_back(j, coefficient);
       }
+    };
+    if (lines == 1) {
+      add(groups[0], 0);
+      visit(0, terms);
     }
-    combine(sums.data(), 1, starts, starts.data());
-    return starts;
+    for_each_pair(std::ssize(groups), [&](Index pair, Index first, Index second) {
+      terms.clear();
+      add(groups[first], dual_row(first, second));
+      add(groups[second], dual_row(second, first));
+      visit(pair, terms);
+    });
   }
 
   Index lines;

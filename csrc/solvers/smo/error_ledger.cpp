@@ -9,6 +9,8 @@ namespace pyoptim::smo {
 namespace {
 
 constexpr double exact_roundoff = unit_roundoff<double>;
+// How much more than a single rounding a float64 sum over a tile loses, for each term.
+constexpr double summation_growth = 8;
 
 double square(double x) { return x * x; }
 
@@ -47,7 +49,7 @@ template <class Weight>
 double ErrorLedger::mass(const Weight& weight) const {
   std::vector<RoundingTerm> terms;
   for (Index id = 0; id < std::ssize(bounds_); ++id) {
-    if (const double size = std::abs(weight(id)); size != 0) {
+    if (const double size = weight(id); size != 0) {
       terms.push_back({rounding(id).key, size * rounding(id).sensitivity.as_column});
     }
   }
@@ -56,13 +58,15 @@ double ErrorLedger::mass(const Weight& weight) const {
 
 void ErrorLedger::settle_moves(std::span<const Variable> variables) {
   // A kernel value's error cancels when a step is taken back. The rounding of each sum does not.
-  const double moves = mass([&](Index id) { return variables[id].value - checked_values_[id]; }) +
-                       (0.25 * std::sqrt(squared_steps_));
+  const double summing = exact_roundoff * summation_growth * std::sqrt(squared_steps_);
+  const double moves =
+      summing +
+      (roundoff_ * mass([&](Index id) { return variables[id].value - checked_values_[id]; }));
   const double storing = exact_roundoff * std::sqrt(static_cast<double>(updates_));
   for (Index id = 0; id < std::ssize(variables); ++id) {
     const double size = std::abs(problem_->targets[id]) + std::abs(variables[id].residual);
-    bounds_[id] += error_margin * distrust_ *
-                   ((roundoff_ * rounding(id).sensitivity.as_row * moves) + (storing * size));
+    bounds_[id] +=
+        error_margin * distrust_ * ((rounding(id).sensitivity.as_row * moves) + (storing * size));
     checked_values_[id] = variables[id].value;
   }
   squared_shift_ = squared_steps_ = 0;
