@@ -11,7 +11,7 @@ import scipy.sparse as sp
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.model_selection import GridSearchCV
-from svm_truth import blobs, svc_truth
+from svm_truth import blobs, svm_truth
 
 import pyoptim
 from pyoptim import SMO, SVC
@@ -50,7 +50,7 @@ def test_a_fit_cut_short_says_how_far_it_got(options, words):
         model = SVC(**options).fit(X, y)
     assert caught[0].filename == __file__
     assert (model.result_.success, model.fit_status_) == (False, 1)
-    assert_allclose(model.result_.optimality, svc_truth(model, X, y)[0], rtol=1e-9)
+    assert_allclose(model.result_.optimality, svm_truth(model, X, y)[0], rtol=1e-9)
     assert f"{model.result_.optimality:.3g}" in model.result_.message
     assert model.n_iter_.max() <= options.get("max_iter", np.inf)
     assert model.predict(X).shape == y.shape

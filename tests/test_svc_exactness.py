@@ -3,7 +3,7 @@ import pytest
 import scipy.sparse as sp
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.exceptions import ConvergenceWarning
-from svm_truth import KERNELS, assert_exact, blobs, pair_values, small_data, svc_truth
+from svm_truth import KERNELS, assert_exact, blobs, pair_values, small_data, svm_truth
 
 from pyoptim import SVC, _core
 
@@ -58,7 +58,7 @@ def test_a_tolerance_below_the_floor_names_the_floor(rows):
     with pytest.warns(ConvergenceWarning, match="rounding floor of about"):
         model = SVC(C=10, tol=1e-30).fit(X, y)
     assert not model.result_.success
-    assert svc_truth(model, X, y)[0] < 1e-11
+    assert svm_truth(model, X, y)[0] < 1e-11
 
 
 @pytest.mark.parametrize("shrinking", [True, False])
@@ -154,7 +154,7 @@ def test_distant_clusters_keep_their_small_distances(kernel, density):
     X, y = blobs(300, 20, density=density)
     X[:100, 3] += 1e9
     model = SVC(kernel=kernel, gamma=0.2, tol=1e-5).fit(X, y)
-    assert svc_truth(model, X, y)[0] <= model.tol
+    assert svm_truth(model, X, y)[0] <= model.tol
     assert_allclose(model.decision_function(X), pair_values(model, X, y, X), atol=model.tol / 2)
 
 

@@ -9,7 +9,7 @@ import scipy.sparse as sp
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.datasets import load_iris
 from sklearn.exceptions import ConvergenceWarning
-from svm_truth import assert_exact, blobs, dense, small_data, svc_truth
+from svm_truth import assert_exact, blobs, dense, small_data, svm_truth
 
 from pyoptim import SVC
 
@@ -33,7 +33,7 @@ def test_large_features_under_a_linear_kernel(rows):
     data, labels = (X, y) if rows == 60 else blobs(rows, 3)
     model = SVC(kernel="linear", max_iter=2000 * rows).fit(data * 1e4, labels)
     assert model.result_.success
-    assert svc_truth(model, data * 1e4, labels)[0] <= model.tol
+    assert svm_truth(model, data * 1e4, labels)[0] <= model.tol
 
 
 def test_identical_rows_with_opposite_labels():

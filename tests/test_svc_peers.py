@@ -6,7 +6,7 @@ from libsvm import svmutil
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.datasets import load_digits, load_iris
 from sklearn.metrics.pairwise import laplacian_kernel, rbf_kernel
-from svm_truth import blobs, dense, gram, svc_truth
+from svm_truth import blobs, dense, gram, svm_truth
 
 from pyoptim import SVC
 
@@ -66,7 +66,7 @@ def test_digits_agree_with_scikit_learn(gamma):
     X, y = load_digits(return_X_y=True)
     X /= 16
     ours, theirs = SVC(gamma=gamma).fit(X, y), sklearn.svm.SVC(gamma=gamma).fit(X, y)
-    assert_allclose(ours.result_.fun, svc_truth(theirs, X, y)[1], rtol=1e-5)
+    assert_allclose(ours.result_.fun, svm_truth(theirs, X, y)[1], rtol=1e-5)
     assert np.mean(ours.predict(X) == theirs.predict(X)) > 0.998
 
 

@@ -38,9 +38,9 @@ def test_the_cache_is_claimed_only_as_it_is_used():
 
 
 def test_float32_is_not_widened():
-    setup = "X = rng.standard_normal((100_000, 200), 'f4'); y = X[:, 0] > 0; X[y] += 1"
+    setup = "X = rng.standard_normal((20_000, 1000), 'f4'); y = X[:, 0] > 0; X[y] += 1"
     # X takes 76 MB, and so does its packed copy.
-    assert megabytes(setup, "SVC(cache_size=10, n_jobs=2).fit(X, y)") < 76 + 10 + 40
+    assert megabytes(setup, "SVC(cache_size=10, n_jobs=2).fit(X, y)") < 76 + 10 + 30
 
 
 def test_sparse_input_is_not_made_dense():

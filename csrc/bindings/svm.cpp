@@ -1,16 +1,15 @@
 #include "pyoptim/svm.hpp"
 
 #include <pybind11/native_enum.h>
+#include <pybind11/stl.h>
 
 #include <algorithm>
 
 #include "base/errors.hpp"
-#include "bindings/bindings.hpp"
+#include "bindings/svm.hpp"
 
 namespace pyoptim::bindings {
 namespace {
-
-using py::literals::operator""_a;
 
 KernelCallback kernel_callback_of(py::handle function) {
   if (function.is_none()) return {};
@@ -25,23 +24,49 @@ KernelCallback kernel_callback_of(py::handle function) {
   };
 }
 
-py::dict fit_classifier(const py::object& source, const Array<Index>& labels, Index classes,
-                        const Array<double>& weights, const Kernel& kernel,
-                        const py::object& kernel_callback, double C, const SmoOptions& solver,
-                        const py::object& controls) {
-  const Matrix data = matrix_of(source);
-  const SvmOptions options{kernel, kernel_callback_of(kernel_callback), C, solver};
+/// Takes (gamma, row weights, class weights) for each trial, and gives (coefficients, iterations,
+/// summary) for each fit.
+py::list fit_grid(SvmType type, const py::object& source, const Array<Index>& labels, Index classes,
+                  const Array<double>& targets,
+                  const std::vector<std::tuple<double, Array<double>, Array<double>>>& given_trials,
+                  const std::vector<SvmPenalty>& penalties, const Kernel& kernel,
+                  const py::object& kernel_callback, bool probability, const SmoOptions& solver,
+                  const SvmCoefficients* start, double start_C, const py::object& controls) {
+  const Matrix features = matrix_of(source);
+  const SvmData data{features.view, span_of(labels), classes, span_of(targets)};
+  std::vector<SvmTrial> trials;
+  trials.reserve(given_trials.size());
+  for (const auto& [gamma, rows, by_class] : given_trials) {
+    trials.push_back({gamma, {span_of(rows), span_of(by_class)}});
+  }
+  const SvmOptions options{
+      type, kernel, kernel_callback_of(kernel_callback), {}, probability, solver, start, start_C};
   const Control control = control_of(controls);
-  SvmFit fit;
+  std::vector<SvmFit> fits;
   {
     const py::gil_scoped_release unlocked;
-    fit = fit_svc(data.view, span_of(labels), classes, span_of(weights), options, control);
+    fits = fit_svm_grid(data, trials, penalties, options, control);
   }
-  const SvmCoefficients& model = fit.coefficients;
-  return py::dict("support"_a = array_of(model.support),
-                  "class_sizes"_a = array_of(model.class_sizes), "dual"_a = array_of(model.dual),
-                  "intercepts"_a = array_of(model.intercepts),
-                  "iterations"_a = array_of(fit.iterations), "summary"_a = dict_of(fit.summary));
+  py::list results;
+  for (SvmFit& fit : fits) {
+    results.append(py::make_tuple(std::move(fit.coefficients), array_of(fit.iterations),
+                                  dict_of(fit.summary)));
+  }
+  return results;
+}
+
+SvmCoefficients make_coefficients(SvmType type, const Array<Index>& support,
+                                  const Array<Index>& class_sizes, const Array<double>& dual,
+                                  const Array<double>& intercepts, const Array<double>& slopes,
+                                  const Array<double>& offsets, const Array<Index>& precedence) {
+  return {type,
+          vector_of(support),
+          vector_of(class_sizes),
+          vector_of(dual),
+          vector_of(intercepts),
+          vector_of(slopes),
+          vector_of(offsets),
+          vector_of(precedence)};
 }
 
 py::tuple gamma_for(const py::object& source, const Array<double>& weights) {
@@ -60,15 +85,14 @@ struct Predictor {
 };
 
 Predictor make_predictor(const Kernel& kernel, const py::object& source,
-                         const Array<Index>& support, const Array<Index>& class_sizes,
-                         const Array<double>& dual, const Array<double>& intercepts,
-                         double accuracy) {
+                         const SvmCoefficients& coefficients, double accuracy) {
   const Matrix support_vectors = matrix_of(source);
-  return {support_vectors,
-          {kernel,
-           support_vectors.view,
-           {vector_of(support), vector_of(class_sizes), vector_of(dual), vector_of(intercepts)},
-           accuracy}};
+  return {support_vectors, {kernel, support_vectors.view, coefficients, accuracy}};
+}
+
+template <class T>
+auto copying(std::vector<T> SvmCoefficients::* field) {
+  return [=](const SvmCoefficients& model) { return array_of(model.*field); };
 }
 
 /// Binds a method that writes `width` values for each query.
@@ -105,16 +129,41 @@ void bind_svm(py::module_& module) {
       .value("kkt_max_step", PairRule::kkt_max_step)
       .value("kkt_random", PairRule::kkt_random)
       .finalize();
-  py::class_<Kernel>(module, "Kernel").def(py::init<KernelType, double, int, double>());
+  py::native_enum<SvmType>(module, "SvmType", "enum.Enum")
+      .value("c_svc", SvmType::c_svc)
+      .value("nu_svc", SvmType::nu_svc)
+      .value("one_class", SvmType::one_class)
+      .value("epsilon_svr", SvmType::epsilon_svr)
+      .value("nu_svr", SvmType::nu_svr)
+      .finalize();
+  py::class_<Kernel>(module, "Kernel")
+      .def(py::init<KernelType, double, int, double>())
+      .def_readonly("kind", &Kernel::type)
+      .def_readonly("gamma", &Kernel::gamma)
+      .def_readonly("degree", &Kernel::degree)
+      .def_readonly("coef0", &Kernel::coef0);
+  py::class_<SvmPenalty>(module, "SvmPenalty").def(py::init<double, double, double>());
+  py::class_<SvmCoefficients>(module, "SvmCoefficients")
+      .def(py::init(&make_coefficients))
+      .def_readonly("kind", &SvmCoefficients::type)
+      .def_property_readonly("support", copying(&SvmCoefficients::support))
+      .def_property_readonly("class_sizes", copying(&SvmCoefficients::class_sizes))
+      .def_property_readonly("dual", copying(&SvmCoefficients::dual))
+      .def_property_readonly("intercepts", copying(&SvmCoefficients::intercepts))
+      .def_property_readonly("sigmoid_slopes", copying(&SvmCoefficients::sigmoid_slopes))
+      .def_property_readonly("sigmoid_offsets", copying(&SvmCoefficients::sigmoid_offsets))
+      .def_property_readonly("precedence", copying(&SvmCoefficients::precedence));
   py::class_<SmoOptions>(module, "SmoOptions")
       .def(py::init<PairRule, double, Index, bool, Index, std::uint64_t>());
 
+  bind_libsvm_file(module);
   module.def("scaled_gamma", gamma_for);
-  module.def("fit_svc", fit_classifier);
+  module.def("fit_svm_grid", fit_grid);
   py::class_<Predictor>(module, "SvmPredictor")
       .def(py::init(&make_predictor))
       .def("decision_values", applying(&SvmPredictor::decision_values, &SvmPredictor::pairs))
       .def("class_scores", applying(&SvmPredictor::class_scores, &SvmPredictor::classes))
+      .def("probabilities", applying(&SvmPredictor::probabilities, &SvmPredictor::classes))
       .def("predict", applying(&SvmPredictor::predict, nullptr))
       .def("linear_weights",
            [](const Predictor& predictor) { return array_of(predictor.machine.linear_weights()); });

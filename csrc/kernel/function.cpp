@@ -11,7 +11,7 @@ namespace pyoptim {
 using simd::Curve;
 using simd::Measure;
 
-KernelFunction::KernelFunction(const Kernel& kernel) {
+KernelFunction::KernelFunction(const Kernel& kernel, bool balanced) {
   require(std::isfinite(kernel.gamma) && kernel.gamma >= 0,
           "gamma must be finite and not negative; got ", kernel.gamma, ".");
   require(std::isfinite(kernel.coef0), "coef0 must be finite; got ", kernel.coef0, ".");
@@ -19,7 +19,7 @@ KernelFunction::KernelFunction(const Kernel& kernel) {
   switch (kernel.type) {
     case KernelType::linear:
     case KernelType::precomputed:
-      centred = true;
+      centred = balanced;
       break;
     case KernelType::polynomial:
       shape = {Measure::product, Curve::power, kernel.degree, kernel.coef0};

@@ -20,8 +20,8 @@ struct RowSize {
 };
 
 struct KernelFunction {
-  /// Refuses bad parameters.
-  explicit KernelFunction(const Kernel& kernel);
+  /// Refuses bad parameters. `balanced` says that the coefficients sum to zero.
+  KernelFunction(const Kernel& kernel, bool balanced);
 
   [[nodiscard]] Sensitivity sensitivity(const RowSize& row) const;
 
@@ -32,7 +32,7 @@ struct KernelFunction {
   simd::KernelShape shape;
   /// Rows are multiplied by this once, which takes gamma out of the tiles.
   double scale = 1;
-  /// Whether rows may be shifted. The linear kernel may too, since the coefficients sum to zero:
+  /// Whether rows may be shifted. The linear kernel may too if it is balanced, where
   /// that only moves the intercept.
   bool centred = false;
 };

@@ -5,7 +5,6 @@
 
 #include "base/errors.hpp"
 #include "kernel/given_kernel.hpp"
-#include "pyoptim/config.hpp"
 
 namespace pyoptim {
 namespace {
@@ -13,32 +12,35 @@ namespace {
 // Below this many rows, the float64 check at the end would cost what float32 had saved.
 constexpr Index float32_rows = 768;
 
-Index longest_row_bytes(const std::vector<Segment>& segments) {
-  return RowCache<double>::padded_bytes(std::ranges::max(segments, {}, &Segment::size).size());
-}
-
 }  // namespace
 
 TrainingKernel::TrainingKernel(const MatrixView& data, const Kernel& kernel,
                                const KernelCallback& callback, Indices order,
-                               std::vector<Segment> segments, Index cache_bytes, const Team& team)
+                               std::vector<Segment> segments, bool balanced, CacheMemory& memory,
+                               const Team& team)
     : data_(data),
       order_(order),
       segments_(std::move(segments)),
       rounding_(order.size()),
-      memory_(cache_bytes < 0 ? default_cache_bytes() : cache_bytes, longest_row_bytes(segments_)),
+      memory_(&memory),
       shared_(segments_.size(), segments_.size()) {
   if (!callback && kernel.type != KernelType::precomputed) {
-    use_features(kernel, team);
-    return;
+    use_features(kernel, balanced, team);
+  } else {
+    exact_ = callback ? callback_kernel(callback, order) : precomputed_kernel(data, order, team);
+    measure_diagonal(team);
   }
-  exact_ = callback ? callback_kernel(callback, order) : precomputed_kernel(data, order, team);
-  measure_diagonal(team);
+  std::vector<double> sizes;
+  for (std::size_t row = 0; row < order.size(); row += 1 + (order.size() / 64)) {
+    sizes.push_back(rounding_[row].sensitivity.as_column);
+  }
+  std::ranges::sort(sizes);
+  typical_value_ = sizes[sizes.size() / 2] * sizes[sizes.size() / 2];
 }
 
-void TrainingKernel::use_features(const Kernel& kernel, const Team& team) {
+void TrainingKernel::use_features(const Kernel& kernel, bool balanced, const Team& team) {
   require_finite(data_, team);
-  layout_.emplace(data_, order_, KernelFunction(kernel));
+  layout_.emplace(data_, order_, KernelFunction(kernel, balanced));
   exact_ = std::make_unique<FeatureKernel<double>>(data_, order_, *layout_);
   if (kernel.type == KernelType::linear) {
     centre_products_ = centre_products(data_, order_, *layout_);
@@ -119,8 +121,8 @@ CachedRegion<T> TrainingKernel::region(Indices segments) {
       std::shared_ptr<RowCache<T>> own;
       auto& cache = from == on ? std::get<SharedCaches<T>>(shared_)[from] : own;
       if (!cache) {
-        cache = std::make_shared<RowCache<T>>(memory_, segments_[from].size(), segments_[on].size(),
-                                              from == on ? shared_share : 1);
+        cache = std::make_shared<RowCache<T>>(*memory_, segments_[from].size(),
+                                              segments_[on].size(), from == on ? shared_share : 1);
       }
       region.caches.push_back(cache);
     }

@@ -22,9 +22,11 @@ struct RowRounding {
 class TrainingKernel {
  public:
   /// Kernel row i is the caller's row `order[i]`, and `segments` divide those rows into classes.
-  /// A callback, if there is one, takes the place of the kernel and the data.
+  /// A callback, if there is one, takes the place of the kernel and the data. `balanced` says
+  /// that coefficients will sum to zero.
   TrainingKernel(const MatrixView& data, const Kernel& kernel, const KernelCallback& callback,
-                 Indices order, std::vector<Segment> segments, Index cache_bytes, const Team& team);
+                 Indices order, std::vector<Segment> segments, bool balanced, CacheMemory& memory,
+                 const Team& team);
   TrainingKernel(const TrainingKernel&) = delete;
   TrainingKernel& operator=(const TrainingKernel&) = delete;
   ~TrainingKernel() = default;
@@ -39,7 +41,8 @@ class TrainingKernel {
   [[nodiscard]] const KernelMatrix<double>& exact() const { return *exact_; }
 
   [[nodiscard]] const RowRounding& rounding(Index row) const { return rounding_[row]; }
-  [[nodiscard]] const Segment& segment(Index number) const { return segments_[number]; }
+  /// The size of kernel values on a median row.
+  [[nodiscard]] double typical_value() const { return typical_value_; }
 
   /// What centring adds to the intercept for each unit of that row's coefficient.
   [[nodiscard]] double intercept_shift(Index row) const {
@@ -55,7 +58,7 @@ class TrainingKernel {
   template <class T>
   using SharedCaches = std::vector<std::shared_ptr<RowCache<T>>>;
 
-  void use_features(const Kernel& kernel, const Team& team);
+  void use_features(const Kernel& kernel, bool balanced, const Team& team);
   template <class T>
   std::optional<Index> measure_rows(const PreparedRows<T>& rows);
   void measure_diagonal(const Team& team);
@@ -68,8 +71,9 @@ class TrainingKernel {
   std::unique_ptr<FeatureKernel<double>> double_;
   std::unique_ptr<KernelMatrix<double>> exact_;
   std::vector<RowRounding> rounding_;
+  double typical_value_ = 0;
   std::vector<double> centre_products_;
-  CacheMemory memory_;
+  CacheMemory* memory_;
   std::tuple<SharedCaches<float>, SharedCaches<double>> shared_;
   std::mutex mutex_;
 };

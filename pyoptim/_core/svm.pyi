@@ -1,12 +1,15 @@
 import enum
 from collections.abc import Callable
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 from pyoptim._controls import Controls
 from pyoptim._core.conversions import Matrix
+
+Floats: TypeAlias = NDArray[np.float64]
+Integers: TypeAlias = NDArray[np.integer]
 
 class KernelType(enum.Enum):
     linear = 0
@@ -22,7 +25,43 @@ class PairRule(enum.Enum):
     kkt_max_step = 2
     kkt_random = 3
 
+class SvmType(enum.Enum):
+    c_svc = 0
+    nu_svc = 1
+    one_class = 2
+    epsilon_svr = 3
+    nu_svr = 4
+
+class SvmPenalty:
+    def __init__(self, C: float, nu: float, epsilon: float, /) -> None: ...
+
+class SvmCoefficients:
+    kind: SvmType
+    support: NDArray[np.int64]
+    class_sizes: NDArray[np.int64]
+    dual: Floats
+    intercepts: Floats
+    sigmoid_slopes: Floats
+    sigmoid_offsets: Floats
+    precedence: NDArray[np.int64]
+    def __init__(
+        self,
+        kind: SvmType,
+        support: Integers,
+        class_sizes: Integers,
+        dual: Floats,
+        intercepts: Floats,
+        sigmoid_slopes: Floats,
+        sigmoid_offsets: Floats,
+        precedence: Integers,
+        /,
+    ) -> None: ...
+
 class Kernel:
+    kind: KernelType
+    gamma: float
+    degree: int
+    coef0: float
     def __init__(self, kind: KernelType, gamma: float, degree: int, coef0: float, /) -> None: ...
 
 class SmoOptions:
@@ -42,28 +81,43 @@ class SvmPredictor:
         self,
         kernel: Kernel,
         support_vectors: Matrix,
-        support: NDArray[np.integer],
-        class_sizes: NDArray[np.integer],
-        dual: NDArray[np.float64],
-        intercepts: NDArray[np.float64],
+        coefficients: SvmCoefficients,
         accuracy: float,
         /,
     ) -> None: ...
-    def decision_values(self, queries: Matrix, controls: Controls, /) -> NDArray[np.float64]: ...
-    def class_scores(self, queries: Matrix, controls: Controls, /) -> NDArray[np.float64]: ...
+    def decision_values(self, queries: Matrix, controls: Controls, /) -> Floats: ...
+    def class_scores(self, queries: Matrix, controls: Controls, /) -> Floats: ...
+    def probabilities(self, queries: Matrix, controls: Controls, /) -> Floats: ...
     def predict(self, queries: Matrix, controls: Controls, /) -> NDArray[np.int64]: ...
-    def linear_weights(self) -> NDArray[np.float64]: ...
+    def linear_weights(self) -> Floats: ...
 
-def scaled_gamma(data: Matrix, weights: NDArray[np.float64], /) -> tuple[float, int]: ...
-def fit_svc(
+def scaled_gamma(data: Matrix, weights: Floats, /) -> tuple[float, int]: ...
+def fit_svm_grid(
+    kind: SvmType,
     data: Matrix,
-    labels: NDArray[np.integer],
+    labels: Integers,
     classes: int,
-    weights: NDArray[np.float64],
+    targets: Floats,
+    trials: list[tuple[float, Floats, Floats]],
+    penalties: list[SvmPenalty],
     kernel: Kernel,
     kernel_callback: Callable[[NDArray[np.int64], NDArray[np.int64]], NDArray[Any]] | None,
-    C: float,
+    probability: bool,
     solver: SmoOptions,
+    start: SvmCoefficients | None,
+    start_C: float,
     controls: Controls,
     /,
-) -> dict[str, Any]: ...
+) -> list[tuple[SvmCoefficients, NDArray[np.int64], dict[str, Any]]]: ...
+def save_libsvm_model(
+    path: str | bytes,
+    kernel: Kernel,
+    coefficients: SvmCoefficients,
+    labels: Integers,
+    noise_estimates: Floats,
+    support_vectors: Matrix,
+    /,
+) -> None: ...
+def load_libsvm_model(
+    path: str | bytes, /
+) -> tuple[Kernel, SvmCoefficients, Integers, Floats, tuple[Floats, Integers, Integers], int]: ...

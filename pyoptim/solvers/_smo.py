@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 from scipy.optimize import OptimizeResult
-from sklearn.utils import check_random_state
 
 from pyoptim import _core
 from pyoptim._controls import CONTROL_RULES
@@ -62,7 +61,7 @@ class SMO(StoredEstimator):
     cache_size : float, optional
         The most memory for kernel rows, in MB.
     random_state : int or RandomState, optional
-        Seeds "kkt_random".
+        Seeds "kkt_random". With none here or in the estimator, the seed is 0.
     n_jobs, verbose, callback, max_time : optional
         As for `SVC`.
     """
@@ -106,13 +105,12 @@ def smo_settings(estimator: Any) -> dict[str, Any]:
 
 def smo_options(settings: Mapping[str, Any]) -> _core.SmoOptions:
     """Put settings in the core's form."""
-    rule, megabytes = _core.PairRule[settings["selection"]], settings["cache_size"]
-    random = rule is _core.PairRule.kkt_random
+    megabytes, state = settings["cache_size"], settings["random_state"]
     return _core.SmoOptions(
-        rule,
+        _core.PairRule[settings["selection"]],
         settings["tol"],
         settings["max_iter"],
         settings["shrinking"],
         -1 if megabytes is None else int(min(megabytes * 2**20, 2**60)),
-        check_random_state(settings["random_state"]).randint(2**31 - 1) if random else 0,
+        state.randint(2**31 - 1) if isinstance(state, np.random.RandomState) else int(state or 0),
     )

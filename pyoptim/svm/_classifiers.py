@@ -4,29 +4,18 @@ from collections.abc import Callable
 from typing import Any, ClassVar, Self
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 from scipy.optimize import OptimizeResult
-from sklearn.base import ClassifierMixin
 
 from pyoptim import _core
-from pyoptim._controls import fit_controls, warn_if_short
-from pyoptim._inputs import check_vector, check_weights, encode_labels, weigh_classes
-from pyoptim._parameters import (
-    BOOLEAN,
-    NONE,
-    POSITIVE_OR_INFINITE,
-    RANDOM_STATE,
-    Rule,
-    check_parameters,
-    instance,
-    one_of,
-)
-from pyoptim.solvers._smo import SMO, smo_options, smo_settings
+from pyoptim._parameters import POSITIVE_OR_INFINITE, Rule
+from pyoptim.solvers._smo import SMO
 from pyoptim.svm._callable_kernel import KernelFunction
-from pyoptim.svm._machine import MACHINE_RULES, KernelMachine, native_kernel
+from pyoptim.svm._machine import MACHINE_RULES, NU
+from pyoptim.svm._tasks import CLASSIFIER_RULES, KernelClassifier
 
 
-class SVC(ClassifierMixin, KernelMachine):  # type: ignore[misc]
+class SVC(KernelClassifier):
     """C-support vector classification, one-vs-one, as in scikit-learn.
 
     Each pair of classes minimises `a'Qa / 2 - sum(a)` over `0 <= a <= C * weight` with `y'a = 0`,
@@ -49,7 +38,8 @@ class SVC(ClassifierMixin, KernelMachine):  # type: ignore[misc]
     shrinking : bool, default=True
         Whether rows far from the margin are set aside until the end. The optimum is the same.
     probability : bool, default=False
-        Must be False. `CalibratedClassifierCV(SVC(), ensemble=False)` gives probabilities.
+        Fits a sigmoid to each pair's decision values on five held-out folds, for `predict_proba`.
+        `predict` then gives the most probable class.
     tol : float, default=1e-3
         The largest KKT violation accepted, in units of the decision function: LIBSVM's stopping
         quantity, checked in float64. Decision values come within `tol / 2` of their float64 values.
@@ -67,7 +57,10 @@ class SVC(ClassifierMixin, KernelMachine):  # type: ignore[misc]
     break_ties : bool, default=False
         Whether tied votes go to the more confident class rather than the first.
     random_state : int or RandomState, optional
-        Seeds `SMO("kkt_random")`. Nothing else is random.
+        Seeds the folds of `probability` and `SMO("kkt_random")`. None is seed 0.
+    warm_start : bool, default=False
+        Starts from the last solution: to resume a stopped fit, or after a change of C or with rows
+        appended. The optimum is the same.
     solver : SMO, optional
         Picks the pair rule. Settings given to it win over those here.
     n_jobs : int, optional
@@ -99,17 +92,11 @@ class SVC(ClassifierMixin, KernelMachine):  # type: ignore[misc]
         As in scikit-learn.
     """
 
+    _kind = _core.SvmType.c_svc
     _rules: ClassVar[dict[str, Rule]] = {
         **MACHINE_RULES,
+        **CLASSIFIER_RULES,
         "C": POSITIVE_OR_INFINITE,
-        "probability": Rule(
-            "False; CalibratedClassifierCV(SVC(), ensemble=False) gives probabilities",
-            lambda value: BOOLEAN.accepts(value) and not value,
-        ),
-        "class_weight": NONE | one_of("balanced") | instance("a dict", dict),
-        "decision_function_shape": one_of("ovr", "ovo"),
-        "break_ties": BOOLEAN,
-        "random_state": RANDOM_STATE,
     }
 
     def __init__(
@@ -121,96 +108,74 @@ class SVC(ClassifierMixin, KernelMachine):  # type: ignore[misc]
         gamma: str | float = "scale",
         coef0: float = 0.0,
         shrinking: bool = True,
-        probability: bool = False,
         tol: float = 1e-3,
         cache_size: float | None = None,
-        class_weight: dict[Any, float] | str | None = None,
         verbose: bool = False,
         max_iter: int = -1,
+        probability: bool = False,
+        class_weight: dict[Any, float] | str | None = None,
         decision_function_shape: str = "ovr",
         break_ties: bool = False,
         random_state: int | np.random.RandomState | None = None,
+        warm_start: bool = False,
         solver: SMO | None = None,
         n_jobs: int | None = None,
         callback: Callable[[OptimizeResult], Any] | None = None,
         max_time: float | None = None,
     ) -> None:
-        self.C = C
-        self.kernel = kernel
-        self.degree = degree
-        self.gamma = gamma
-        self.coef0 = coef0
-        self.shrinking = shrinking
-        self.probability = probability
-        self.tol = tol
-        self.cache_size = cache_size
-        self.class_weight = class_weight
-        self.verbose = verbose
-        self.max_iter = max_iter
-        self.decision_function_shape = decision_function_shape
-        self.break_ties = break_ties
-        self.random_state = random_state
-        self.solver = solver
-        self.n_jobs = n_jobs
-        self.callback = callback
-        self.max_time = max_time
+        self._keep_parameters(locals())
 
     def fit(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
-        """Fit to rows X, or to their kernel matrix, and labels y.
+        """Fit to rows X, or to their kernel matrix, and y. An integer weight acts as repeats."""
+        return self._fit(X, y, sample_weight)
 
-        A sample weight multiplies that row's C, so an integer weight acts as that many repeats.
-        """
-        check_parameters(self, self._rules)
-        settings = smo_settings(self)
-        data = self._training_data(X)
-        classes, labels = encode_labels(check_vector(self, y, data.rows))
-        row_weights = check_weights(sample_weight, data.rows)
-        class_weights, weights = weigh_classes(self.class_weight, classes, labels, row_weights)
-        kernel = self._resolve_kernel(data, row_weights)
-        pairs = len(classes) * (len(classes) - 1) // 2
-        with fit_controls(settings, type(self).__name__, pairs) as controls:
-            fit = _core.fit_svc(
-                data.matrix,
-                labels,
-                len(classes),
-                weights,
-                native_kernel(kernel),
-                data.kernel_callback,
-                self.C,
-                smo_options(settings),
-                controls,
-            )
-        self._commit(
-            {
-                **self._fitted_attributes(data, kernel, fit, settings["tol"]),
-                "classes_": classes,
-                "class_weight_": class_weights,
-                "n_iter_": fit["iterations"],
-            }
-        )
-        warn_if_short(self.result_, stacklevel=2)
-        return self
 
-    def decision_function(self, X: Any) -> NDArray[np.float64]:
-        """Return one value a row for two classes, positive for the second.
+class NuSVC(KernelClassifier):
+    """Nu-support vector classification, one-vs-one, as in scikit-learn.
 
-        With more classes, return a column for each class ("ovr") or for each pair ("ovo").
-        """
-        self._require_fitted()
-        if len(self.classes_) == 2:
-            return -self._apply(_core.SvmPredictor.decision_values, X).ravel()
-        if self.decision_function_shape == "ovo":
-            return self._apply(_core.SvmPredictor.decision_values, X)
-        return self._apply(_core.SvmPredictor.class_scores, X)
+    Each pair of classes minimises `a'Qa / 2` over `0 <= a <= weight`, with the `a` of each class
+    summing to `nu * sum(weight) / 2`. The result is scaled to put the margins at -1 and +1.
 
-    def predict(self, X: Any) -> NDArray[Any]:
-        """Return the class with the most votes for each row."""
-        self._require_fitted()
-        if self.break_ties and self.decision_function_shape == "ovo":
-            raise ValueError("break_ties must be False when decision_function_shape is 'ovo'")
-        if self.break_ties and len(self.classes_) > 2:
-            winners = self.decision_function(X).argmax(axis=1)
-        else:
-            winners = self._apply(_core.SvmPredictor.predict, X).ravel()
-        labels: NDArray[Any] = self.classes_.take(winners)
-        return labels
+    Parameters
+    ----------
+    nu : float, default=0.5
+        At most this share of the weight violates the margin, and at least this share supports it.
+        It cannot exceed twice the lighter class's share of any pair.
+    tol : float, default=1e-3
+        The largest KKT violation accepted, after that scaling, so it means what it does for `SVC`.
+
+    The other parameters and the attributes are those of `SVC`. Class weights act as row weights.
+    """
+
+    _kind = _core.SvmType.nu_svc
+    _rules: ClassVar[dict[str, Rule]] = {**MACHINE_RULES, **CLASSIFIER_RULES, "nu": NU}
+
+    def __init__(
+        self,
+        *,
+        nu: float = 0.5,
+        kernel: str | KernelFunction = "rbf",
+        degree: int = 3,
+        gamma: str | float = "scale",
+        coef0: float = 0.0,
+        shrinking: bool = True,
+        tol: float = 1e-3,
+        cache_size: float | None = None,
+        verbose: bool = False,
+        max_iter: int = -1,
+        probability: bool = False,
+        class_weight: dict[Any, float] | str | None = None,
+        decision_function_shape: str = "ovr",
+        break_ties: bool = False,
+        random_state: int | np.random.RandomState | None = None,
+        warm_start: bool = False,
+        solver: SMO | None = None,
+        n_jobs: int | None = None,
+        callback: Callable[[OptimizeResult], Any] | None = None,
+        max_time: float | None = None,
+    ) -> None:
+        self._keep_parameters(locals())
+
+    def fit(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
+        """Fit to rows X, or to their kernel matrix, and y. An integer weight acts as repeats."""
+        return self._fit(X, y, sample_weight)

@@ -1,74 +1,90 @@
-"""What the kernel machines share: the kernel, the fitted arrays and their use on queries."""
+"""What the kernel machines share: fitting, the fitted arrays, and their use on queries."""
 
-import warnings
-from collections.abc import Callable
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, ClassVar
+from collections.abc import Callable, Mapping
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
 import scipy.sparse as sp
-from numpy.typing import NDArray
-from sklearn.utils import Tags
+from numpy.typing import ArrayLike, NDArray
+from sklearn.utils import Tags, assert_all_finite, check_array
 from sklearn.utils.validation import check_is_fitted
 
 from pyoptim import _core
-from pyoptim._controls import Controls, make_result, quiet_controls
-from pyoptim._inputs import as_csr, as_matrix, check_queries, check_training_data
+from pyoptim._controls import Controls, make_result, quiet_controls, warn_if_short
+from pyoptim._inputs import FLOATS, as_csr, as_matrix, check_queries, check_weights
 from pyoptim._parameters import (
+    BOOLEAN,
     CALLABLE,
     FINITE,
     NON_NEGATIVE,
     NONE,
     Rule,
+    check_parameters,
     instance,
     integer,
+    number,
     one_of,
 )
 from pyoptim._stored import StoredEstimator
-from pyoptim.solvers._smo import SMO, SMO_RULES
+from pyoptim.solvers._smo import SMO, SMO_RULES, smo_settings
 from pyoptim.svm import _callable_kernel
+from pyoptim.svm._training import (
+    Fit,
+    TrainingData,
+    Trial,
+    fit_grid,
+    native_kernel,
+    penalty_of,
+    plain_kernel,
+)
 
 if TYPE_CHECKING:
     from pyoptim._core import Matrix
 
-MACHINE_RULES = {
+GAMMA = one_of("scale", "auto") | NON_NEGATIVE
+NU = number("a number above 0 and at most 1", lambda value: 0 < value <= 1)
+KERNEL_RULES = {
     "kernel": one_of(*_core.KernelType.__members__) | CALLABLE,
     "degree": integer(0, 2**31 - 1),
-    "gamma": one_of("scale", "auto") | NON_NEGATIVE,
     "coef0": FINITE,
     "solver": NONE | instance("an SMO", SMO),
     **SMO_RULES,
 }
-NO_MATRIX = np.empty((0, 0))
+MACHINE_RULES = {**KERNEL_RULES, "gamma": GAMMA, "warm_start": BOOLEAN}
+
+Method = Callable[[_core.SvmPredictor, "Matrix", Controls], NDArray[Any]]
 
 
-@dataclass
-class TrainingData:
-    """Checked rows, with the attributes that describe them."""
-
-    X: Any
-    rows: int
-    attributes: dict[str, Any]
-    function: _callable_kernel.KernelFunction | None = None
-
-    @property
-    def matrix(self) -> "Matrix":
-        """The rows for the core, which does not read them under a callable kernel."""
-        return NO_MATRIX if self.function else as_matrix(self.X)
-
-    @property
-    def kernel_callback(self) -> Callable[[NDArray[Any], NDArray[Any]], NDArray[Any]] | None:
-        """The callable kernel as a function of row numbers."""
-        function, X, take = self.function, self.X, _callable_kernel.take
-        if function is None:
-            return None
-        return lambda a, b: _callable_kernel.evaluate(function, take(X, a), take(X, b))
+def public_sign(class_sizes: NDArray[Any]) -> float:
+    """LIBSVM's values favour the first of two classes, and scikit-learn's the second."""
+    return -1.0 if len(class_sizes) == 2 else 1.0
 
 
-def native_kernel(kernel: dict[str, Any]) -> _core.Kernel:
-    """Put a stored kernel in the core's form."""
-    kind = _core.KernelType[kernel["kind"]]
-    return _core.Kernel(kind, kernel["gamma"], kernel["degree"], kernel["coef0"])
+def model_attributes(
+    model: _core.SvmCoefficients, kernel: dict[str, Any], vectors: Any, tol: float
+) -> dict[str, Any]:
+    """Put the core's coefficients in scikit-learn's shapes and signs, with all that predicts."""
+    support, sizes = model.support, model.class_sizes
+    sign = public_sign(sizes)
+    small = np.int32 if support.max(initial=0) < 2**31 else np.int64
+    attributes = {
+        "support_": support.astype(small),
+        "support_vectors_": np.empty((0, 0)) if kernel["kind"] == "precomputed" else vectors,
+        "n_support_": sizes.astype(small),
+        "dual_coef_": sign * model.dual.reshape(max(len(sizes) - 1, 1), len(support)),
+        "intercept_": sign * model.intercepts,
+        "_kernel": kernel,
+        "_sigmoids": (model.sigmoid_slopes, model.sigmoid_offsets),
+        "_precedence": model.precedence,
+        "_accuracy": float(tol) / 2,
+        "_function": None,
+        "_support_rows": None,
+        "_fitted_C": 1.0,
+        "_noise_estimates": np.empty(0),
+    }
+    if model.kind is _core.SvmType.one_class:
+        attributes["offset_"] = -model.intercepts
+    return attributes
 
 
 class KernelMachine(StoredEstimator):
@@ -77,11 +93,12 @@ class KernelMachine(StoredEstimator):
     Predictions read only what the fit stored, so a later `set_params` cannot change them.
     """
 
+    _kind: ClassVar[_core.SvmType]
     _rules: ClassVar[dict[str, Rule]]
     kernel: str | _callable_kernel.KernelFunction
-    gamma: str | float
-    degree: int
-    coef0: float
+
+    def _keep_parameters(self, arguments: Mapping[str, Any]) -> None:
+        vars(self).update({name: value for name, value in arguments.items() if name != "self"})
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -89,95 +106,91 @@ class KernelMachine(StoredEstimator):
         tags.input_tags.sparse = self.kernel != "precomputed"
         return tags
 
-    def _training_data(self, X: Any) -> TrainingData:
-        if callable(self.kernel):
-            X = _callable_kernel.as_rows(X)
-            table = len(getattr(X, "shape", ())) == 2
-            attributes = {"n_features_in_": X.shape[1]} if table else {}
-            return TrainingData(X, _callable_kernel.count_rows(X), attributes, self.kernel)
-        X, attributes = check_training_data(self, X)
-        return TrainingData(X, X.shape[0], attributes)
+    def _check_data(self, X: Any, y: ArrayLike | None) -> TrainingData:
+        return TrainingData.check(self, X)
 
-    def _resolve_kernel(self, data: TrainingData, weights: NDArray[np.float64]) -> dict[str, Any]:
-        """Return the kernel as plain values, with a number for gamma."""
-        kind = "precomputed" if callable(self.kernel) else self.kernel
-        if kind in ("linear", "precomputed"):
-            gamma = 0.0
-        elif self.gamma == "scale":
-            gamma, column = _core.scaled_gamma(data.matrix, weights)
-            if column >= 0:
-                names = data.attributes.get("feature_names_in_")
-                name = "" if names is None else f" ({names[column]!r})"
-                warnings.warn(
-                    f"The scale of column {column}{name} makes gamma='scale' so small "
-                    f"({gamma:.3g}) that the kernel is constant, to rounding, in all other "
-                    "columns. Standardise the features.",
-                    UserWarning,
-                    stacklevel=3,
-                )
-        else:
-            gamma = 1 / data.X.shape[1] if self.gamma == "auto" else float(self.gamma)
-        return {
-            "kind": kind,
-            "gamma": gamma,
-            "degree": int(self.degree),
-            "coef0": float(self.coef0),
-        }
+    def _fit(self, X: Any, y: ArrayLike | None, sample_weight: ArrayLike | None) -> Self:
+        check_parameters(self, self._rules)
+        settings = smo_settings(self)
+        data = self._check_data(X, y)
+        trial = data.trial(self, self.gamma, check_weights(sample_weight, data.rows))
+        warm = self.warm_start and self.__sklearn_is_fitted__()
+        start = (self._coefficients(self.support_), self._fitted_C) if warm else (None, 1.0)
+        (fit,) = fit_grid(self, data, settings, [trial], [penalty_of(vars(self))], start)
+        self._commit(self._fitted_attributes(data, trial, fit, settings["tol"]))
+        warn_if_short(self.result_, stacklevel=3)
+        return self
 
     def _fitted_attributes(
-        self, data: TrainingData, kernel: dict[str, Any], fit: dict[str, Any], tol: float
+        self, data: TrainingData, trial: Trial, fit: Fit, tol: float
     ) -> dict[str, Any]:
-        """Put the core's fit in scikit-learn's shapes and signs."""
-        support, sizes, result = fit["support"], fit["class_sizes"], make_result(fit["summary"])
-        sign = _public_sign(sizes)
-        dual = sign * fit["dual"].reshape(max(len(sizes) - 1, 1), len(support))
-        if kernel["kind"] == "precomputed":
-            vectors = NO_MATRIX
-        elif sp.issparse(data.X):
-            vectors, dual = as_csr(data.X[support], dtype=np.float64), as_csr(dual)
-        else:
+        kernel, support = plain_kernel(self, trial.gamma), fit.coefficients.support
+        sparse = sp.issparse(data.X) and not data.function
+        vectors = None
+        if sparse:
+            vectors = as_csr(data.X[support], dtype=np.float64)
+        elif kernel["kind"] != "precomputed":
             vectors = np.ascontiguousarray(data.X[support], dtype=np.float64)
-        small = np.int32 if data.rows < 2**31 else np.int64
-        return {
+        result = make_result(fit.summary)
+        attributes = {
             **data.attributes,
-            "support_": support.astype(small),
-            "support_vectors_": vectors,
-            "n_support_": sizes.astype(small),
-            "dual_coef_": dual,
-            "intercept_": sign * fit["intercepts"],
+            **model_attributes(fit.coefficients, kernel, vectors, tol),
             "fit_status_": int(not result.success),
             "shape_fit_": getattr(data.X, "shape", (data.rows,)),
+            "n_iter_": result.nit if data.classes is None else fit.iterations,
             "result_": result,
-            "_kernel": kernel,
-            "_function": data.function,
-            "_support_rows": _callable_kernel.take(data.X, support) if data.function else None,
-            "_accuracy": tol / 2,
+            "_fitted_C": float(vars(self).get("C", 1)),
         }
+        if sparse:
+            attributes["dual_coef_"] = as_csr(attributes["dual_coef_"])
+        if data.function:
+            rows = _callable_kernel.take(data.X, support)
+            attributes.update(_function=data.function, _support_rows=rows)
+        if data.classes is not None:
+            attributes.update(classes_=data.classes, class_weight_=trial.class_weights)
+        return attributes
 
-    def _make_native(self) -> _core.SvmPredictor:
-        sign = _public_sign(self.n_support_)
+    def _coefficients(self, support: NDArray[np.integer]) -> _core.SvmCoefficients:
+        sign = public_sign(self.n_support_)
         dual = self.dual_coef_.toarray() if sp.issparse(self.dual_coef_) else self.dual_coef_
+        slopes, offsets = self._sigmoids
+        arrays = support, self.n_support_, sign * dual, sign * self.intercept_, slopes, offsets
+        return _core.SvmCoefficients(self._kind, *arrays, self._precedence)
+
+    def _make_native(self, vectors: Any = None) -> _core.SvmPredictor:
+        # A callable kernel is evaluated on the support rows alone.
+        support = np.arange(len(self.support_)) if self._function else self.support_
         return _core.SvmPredictor(
             native_kernel(self._kernel),
-            as_matrix(self.support_vectors_),
-            np.arange(len(self.support_)) if self._function else self.support_,
-            self.n_support_,
-            sign * dual,
-            sign * self.intercept_,
+            as_matrix(self.support_vectors_ if vectors is None else vectors),
+            self._coefficients(support),
             self._accuracy,
         )
 
-    def _apply(
-        self, method: Callable[[_core.SvmPredictor, "Matrix", Controls], NDArray[Any]], X: Any
-    ) -> NDArray[Any]:
+    def _apply(self, method: Method, X: Any) -> NDArray[Any]:
         """Run one of the native predictor's methods on queries."""
+        self._require_fitted()
         controls = quiet_controls(self)
-        if self._function is None:
-            return method(self._native, as_matrix(check_queries(self, X)), controls)
-        blocks = _callable_kernel.query_blocks(
-            self._function, _callable_kernel.as_rows(X), self._support_rows, len(self.support_)
-        )
-        return np.concatenate([method(self._native, as_matrix(K), controls) for K in blocks])
+        if self._function is not None:
+            blocks = _callable_kernel.query_blocks(
+                self._function, _callable_kernel.as_rows(X), self._support_rows, len(self.support_)
+            )
+            return np.concatenate([method(self._native, as_matrix(K), controls) for K in blocks])
+        if "n_features_in_" not in vars(self):
+            return method(*self._match_widths(X), controls)
+        if self._kernel["kind"] == "precomputed" and not sp.issparse(X):
+            assert_all_finite(X)  # before the width, as scikit-learn's checks expect
+        return method(self._native, as_matrix(check_queries(self, X)), controls)
+
+    def _match_widths(self, X: Any) -> tuple[_core.SvmPredictor, "Matrix"]:
+        """Give a model file's support vectors and the queries zeros for what only the other has."""
+        X = check_array(X, accept_sparse="csr", dtype=FLOATS, ensure_all_finite=False)
+        vectors, width = self.support_vectors_, X.shape[1]
+        if self._kernel["kind"] == "precomputed" or width == vectors.shape[1]:
+            return self._native, as_matrix(X)
+        if width > vectors.shape[1]:
+            return self._make_native(_widened(vectors, width)), as_matrix(X)
+        return self._native, as_matrix(_widened(sp.csr_array(X), vectors.shape[1]))
 
     def _require_fitted(self) -> None:
         if not self.__sklearn_is_fitted__():
@@ -191,13 +204,12 @@ class KernelMachine(StoredEstimator):
         if self.kernel != "linear" or self._kernel["kind"] != "linear":
             raise AttributeError("coef_ is only available when using a linear kernel")
         weights = self._native.linear_weights().reshape(len(self.intercept_), -1)
-        weights *= _public_sign(self.n_support_)
-        if sp.issparse(self.support_vectors_):
+        weights *= public_sign(self.n_support_)
+        if sp.issparse(self.dual_coef_):
             return as_csr(weights)
         weights.flags.writeable = False
         return weights
 
 
-def _public_sign(class_sizes: NDArray[Any]) -> float:
-    """LIBSVM's values favour the first of two classes, and scikit-learn's the second."""
-    return -1.0 if len(class_sizes) == 2 else 1.0
+def _widened(matrix: Any, width: int) -> Any:
+    return sp.csr_array((matrix.data, matrix.indices, matrix.indptr), (matrix.shape[0], width))

@@ -23,7 +23,7 @@ struct SmoOptions {
   bool shrinking = true;
   /// Negative for default_cache_bytes().
   Index cache_bytes = -1;
-  /// Read by PairRule::kkt_random.
+  /// For PairRule::kkt_random, and for drawing folds.
   std::uint64_t seed = 0;
 };
 

@@ -6,9 +6,17 @@
 #include <span>
 #include <vector>
 
-#include "pyoptim/matrix.hpp"
+#include "base/arithmetic.hpp"
+#include "pyoptim/svm.hpp"
 
 namespace pyoptim::svm {
+
+constexpr bool is_classifier(SvmType type) {
+  return type == SvmType::c_svc || type == SvmType::nu_svc;
+}
+
+/// Whether a machine's coefficients sum to zero.
+constexpr bool is_balanced(SvmType type) { return type != SvmType::one_class; }
 
 constexpr Index pair_count(Index classes) { return classes * (classes - 1) / 2; }
 
@@ -22,6 +30,11 @@ void for_each_pair(Index classes, const Visit& visit) {
   for (Index first = 0; first < classes; ++first) {
     for (Index second = first + 1; second < classes; ++second) visit(pair++, first, second);
   }
+}
+
+inline std::vector<Index> precedence_of(const SvmCoefficients& model) {
+  return model.precedence.empty() ? index_range(0, std::ssize(model.class_sizes))
+                                  : model.precedence;
 }
 
 /// Each class's votes. A value of zero goes to the second class, as in LIBSVM.

@@ -30,7 +30,8 @@ class KernelExpansion final : public Expansion {
       : support_vectors_(support_vectors),
         model_(&model),
         readout_(model),
-        layout_(support_vectors, index_range(0, std::ssize(model.support)), KernelFunction(kernel)),
+        layout_(support_vectors, index_range(0, std::ssize(model.support)),
+                KernelFunction(kernel, is_balanced(model.type))),
         intercepts_(model.intercepts) {
     const Index count = std::ssize(model.support);
     if (kernel.type == KernelType::linear) {

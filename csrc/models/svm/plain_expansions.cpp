@@ -96,8 +96,9 @@ std::vector<double> linear_weights(const MatrixView& support_vectors,
                                    const SvmCoefficients& model) {
   const Index count = std::ssize(model.support);
   const Index width = column_count(support_vectors);
-  // A pair's coefficients sum to zero, so centring changes nothing but the rounding.
-  const Layout layout(support_vectors, index_range(0, count), KernelFunction({KernelType::linear}));
+  // Where coefficients sum to zero, centring changes nothing but the rounding.
+  const Layout layout(support_vectors, index_range(0, count),
+                      KernelFunction({KernelType::linear}, is_balanced(model.type)));
   std::vector<double> weights(model.intercepts.size() * width);
   RowReader reader(support_vectors);
   Readout(model).for_each_expansion(model, [&](Index pair, const auto& terms) {

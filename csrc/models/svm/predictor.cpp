@@ -2,7 +2,9 @@
 #include <mutex>
 
 #include "linalg/row_reader.hpp"
+#include "models/svm/assembly.hpp"
 #include "models/svm/class_pairs.hpp"
+#include "models/svm/coupling.hpp"
 #include "models/svm/expansion.hpp"
 #include "pyoptim/svm.hpp"
 
@@ -16,16 +18,10 @@ class SvmPredictor::Machine {
         support_vectors(support_vectors),
         model(std::move(coefficients)),
         accuracy(accuracy) {
-    const Index count = std::ssize(model.support);
-    const Index classes = std::ssize(model.class_sizes);
-    const auto negative = [](Index number) { return number < 0; };
-    require(classes >= 1 && std::ranges::none_of(model.class_sizes, negative) &&
-                std::ranges::none_of(model.support, negative) &&
-                std::reduce(model.class_sizes.begin(), model.class_sizes.end()) == count &&
-                std::ssize(model.dual) == std::max<Index>(classes - 1, 1) * count &&
-                std::ssize(model.intercepts) == std::max<Index>(svm::pair_count(classes), 1) &&
-                (kernel.type == KernelType::precomputed || row_count(support_vectors) == count),
-            "The parts of the model do not fit together; it has been altered.");
+    svm::require_consistent(model);
+    require(kernel.type == KernelType::precomputed ||
+                row_count(support_vectors) == std::ssize(model.support),
+            "The model has been altered: it needs ", model.support.size(), " support vectors.");
   }
 
   void evaluate(const MatrixView& queries, Index outputs, Index outputs_per_row, double wanted,
@@ -103,12 +99,31 @@ void SvmPredictor::predict(const MatrixView& queries, std::span<Index> out,
   const Team team(control);
   const Index width = classes();
   const Index stride = width + 16;  // a cache line of its own for each worker
+  const std::vector<Index> order = svm::precedence_of(machine_->model);
   std::vector<double> tallies(team.size() * stride);
   machine_->evaluate(queries, std::ssize(out), 1, infinity, team,
                      [&](Index row, const double* values, int worker) {
+                       if (width == 1) {
+                         out[row] = values[0] < 0 ? 1 : 0;
+                         return;
+                       }
                        const auto votes = std::span(tallies).subspan(worker * stride, width);
                        svm::count_votes(values, votes);
-                       out[row] = std::ranges::max_element(votes) - votes.begin();
+                       out[row] =
+                           std::ranges::max(order, {}, [&](Index own) { return votes[own]; });
+                     });
+}
+
+void SvmPredictor::probabilities(const MatrixView& queries, std::span<double> out,
+                                 const Control& control) const {
+  const SvmCoefficients& model = machine_->model;
+  require(!model.sigmoid_slopes.empty(), "The model was fitted without probabilities.");
+  const Team team(control);
+  const Index width = classes();
+  std::vector<svm::Coupling> couplings(team.size(), svm::Coupling(model));
+  machine_->evaluate(queries, std::ssize(out), width, machine_->accuracy, team,
+                     [&](Index row, const double* values, int worker) {
+                       couplings[worker].couple(values, out.subspan(row * width, width));
                      });
 }
 

@@ -14,12 +14,15 @@ CpuStore<T>::CpuStore(const Problem& problem, TrainingKernel& kernel, const Cach
       kernel_(kernel.matrix<T>(team), region, team),
       ledger_(problem, kernel, unit_roundoff<T>, team) {
   const Index count = std::ssize(problem.rows);
+  const State* base = problem.base;
   variables_.reserve(count);
   for (Index id = 0; id < count; ++id) {
     const double value = problem.start[id];
-    variables_.push_back({value, problem.low[id], problem.high[id], problem.targets[id]});
-    ledger_.record_move(id, 0, value);
-    queue_step(id, value);
+    const double before = base != nullptr ? base->values[id] : 0;
+    const double residual = base != nullptr ? base->residuals[id] : problem.targets[id];
+    variables_.push_back({value, problem.low[id], problem.high[id], residual});
+    ledger_.record_move(id, before, value);
+    queue_step(id, value - before);
   }
   set_active(index_range(0, count));
   flush_steps(active_, active_rows_);
@@ -175,7 +178,7 @@ void CpuStore<T>::hold_back() {
   const auto waves =
       static_cast<Index>(std::log(static_cast<double>(count) / smallest_share) / std::log(growth));
   const bool cold = std::ranges::all_of(variables_, [](const Variable& v) { return v.value == 0; });
-  if (waves < 1 || !cold || kernel_.reads_rows(count)) return;
+  if (waves < 1 || !cold || problem_->base != nullptr || kernel_.reads_rows(count)) return;
   // The last wave is empty. It catches, early, what was frozen wrongly when the others came in.
   waiting_ = waves + 1;
   generations_.resize(waiting_);
@@ -239,6 +242,16 @@ double CpuStore<T>::backlog() const {
     });
   }
   return values / values_used_;
+}
+
+template <class T>
+State CpuStore<T>::state() const {
+  State state{{}, {}, ledger_.bounds()};
+  for (const Variable& v : variables_) {
+    state.values.push_back(v.value);
+    state.residuals.push_back(v.residual);
+  }
+  return state;
 }
 
 template class CpuStore<float>;

@@ -26,7 +26,10 @@ class CpuStore final : public GradientStore<T> {
   bool restore() override;
   [[nodiscard]] double backlog() const override;
   [[nodiscard]] double noise() const override { return ledger_.noise(); }
-  Verdict verify(double tolerance) override { return ledger_.verify(variables_, tolerance); }
+  Verdict verify(double tolerance, double objective_error) override {
+    return ledger_.verify(variables_, tolerance, objective_error);
+  }
+  [[nodiscard]] State state() const override;
   [[nodiscard]] std::span<const Variable> variables() const override { return variables_; }
 
  private:

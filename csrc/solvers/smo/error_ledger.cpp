@@ -24,9 +24,14 @@ ErrorLedger::ErrorLedger(const Problem& problem, const TrainingKernel& kernel, d
       exact_(kernel.exact(), team),
       bounds_(problem.rows.size()),
       checked_values_(problem.rows.size()) {
+  if (problem.base != nullptr) {
+    bounds_ = problem.base->errors;
+    checked_values_ = problem.base->values;
+  }
   const auto count = static_cast<double>(problem.rows.size());
   for (Index id = 0; id < std::ssize(problem.rows); ++id) {
     typical_row_ += rounding(id).sensitivity.as_row / count;
+    squared_values_ += square(checked_values_[id] * rounding(id).sensitivity.as_column);
     typical_target_ += std::abs(problem.targets[id]) / count;
   }
 }
@@ -132,7 +137,8 @@ void ErrorLedger::recompute(Indices ids, std::span<const double> floors,
   for (double& bound : bounds_) bound *= 2 * excess;
 }
 
-Verdict ErrorLedger::verify(std::span<Variable> variables, double tolerance) {
+Verdict ErrorLedger::verify(std::span<Variable> variables, double tolerance,
+                            double objective_error) {
   settle_moves(variables);
   const double whole = mass([&](Index id) { return variables[id].value; });
   std::vector<double> floors(variables.size());
@@ -149,9 +155,9 @@ Verdict ErrorLedger::verify(std::span<Variable> variables, double tolerance) {
     found.include(problem_->geometry, variables[id]);
     feared.include(problem_->geometry, variables[id], floors[id]);
   }
-  const Verdict verdict{found.violation(), feared.violation() - found.violation()};
-  if (verdict.violation <= tolerance + verdict.floor) {
-    recompute(blurring_objective(variables, tolerance), floors, variables);
+  const Verdict verdict{found, feared.violation() - found.violation()};
+  if (found.violation() <= tolerance + verdict.floor) {
+    recompute(blurring_objective(variables, objective_error), floors, variables);
   }
   return verdict;
 }

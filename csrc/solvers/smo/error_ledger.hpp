@@ -21,8 +21,9 @@ class ErrorLedger {
   void record_move(Index id, double from, double to);
   void record_update() { ++updates_; }
 
+  [[nodiscard]] const std::vector<double>& bounds() const { return bounds_; }
   [[nodiscard]] double noise() const;
-  Verdict verify(std::span<Variable> variables, double tolerance);
+  Verdict verify(std::span<Variable> variables, double tolerance, double objective_error);
 
  private:
   [[nodiscard]] const RowRounding& rounding(Index id) const {

@@ -29,8 +29,8 @@ struct Block {
 };
 
 struct Verdict {
-  double violation;  ///< over all variables, in float64
-  double floor;      ///< what float64's own rounding could add to it
+  Extremes extremes;  ///< over all variables, in float64
+  double floor = 0;   ///< what float64's own rounding could add to their violation
 };
 
 /// Holds the variables and their residuals, in float64, and updates them with kernel values of
@@ -70,8 +70,12 @@ class GradientStore {
   [[nodiscard]] virtual double noise() const = 0;
 
   /// Recomputes in float64 every residual that could decide the violation. Call restore() first.
-  /// If that is within `tolerance`, it also makes the residuals good enough to give the objective.
-  virtual Verdict verify(double tolerance) = 0;
+  /// If that is within `tolerance`, it goes on until the residuals give the objective well within
+  /// a relative error of `objective_error`.
+  virtual Verdict verify(double tolerance, double objective_error) = 0;
+
+  /// Its residuals and their errors hold only after verify().
+  [[nodiscard]] virtual State state() const = 0;
 
   /// All of them. Frozen ones have stale residuals.
   [[nodiscard]] virtual std::span<const Variable> variables() const = 0;

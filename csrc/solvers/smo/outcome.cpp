@@ -20,13 +20,8 @@ std::array<double, 2> levels(const Geometry& geometry, std::span<const Variable>
   for (const Variable& v : variables) extremes.include(geometry, v);
   std::array<double, 2> result{};
   for (int side = 0; side < geometry.sides(); ++side) {
-    const double gain = extremes.gain[side];
-    const double cost = extremes.cost[side];
-    if (!std::isfinite(gain) || !std::isfinite(cost)) {
-      result[side] = std::isfinite(gain) ? gain : (std::isfinite(cost) ? cost : 0);
-      continue;
-    }
-    const double middle = (gain + cost) / 2;
+    const auto [lowest, highest] = extremes.level_range(side);
+    const double middle = (lowest + highest) / 2;
     double excess = 0;
     double free = 0;
     for (const Variable& v : variables) {
@@ -39,10 +34,11 @@ std::array<double, 2> levels(const Geometry& geometry, std::span<const Variable>
   return result;
 }
 
-std::string explain(Status status, const Verdict& verdict, double tolerance, double kernel_size) {
+std::string explain(Status status, double violation, double floor, double tolerance,
+                    double kernel_size) {
   if (status == Status::converged) return "The KKT violation is within tol.";
   const std::string reached =
-      text("The KKT violation is ", verdict.violation, " against tol=", tolerance, ". ");
+      text("The KKT violation is ", violation, " against tol=", tolerance, ". ");
   switch (status) {
     case Status::iteration_limit:
       return "The solver ran out of iterations. " + reached + "Raise max_iter, or scale the data.";
@@ -51,13 +47,15 @@ std::string explain(Status status, const Verdict& verdict, double tolerance, dou
     case Status::stopped_by_callback:
       return "The callback stopped the solver. " + reached + "Let it run on to reach tol.";
     case Status::rounding_floor:
-      return text("tol is below this problem's rounding floor of about ",
-                  verdict.violation + verdict.floor, ", with kernel values of magnitude ",
-                  kernel_size, ". ", reached, "Raise tol, scale the data, or lower C.");
+      return text("tol is below this problem's rounding floor of about ", violation + floor,
+                  ", with kernel values of magnitude ", kernel_size, ". ", reached,
+                  "Raise tol, scale the data, or lower C.");
     case Status::unbounded:
-      return "The problem is unbounded as far as float64 can tell: the coefficients grow without "
-             "limit, as they do with C=inf on classes that overlap. " +
-             reached + "Use a finite C.";
+      return text("The problem is unbounded as far as float64 can tell: with kernel values of ",
+                  "magnitude ", kernel_size,
+                  ", its coefficients grow until rounding hides all else, ",
+                  "as they do with C=inf on classes that overlap. ", reached,
+                  "Lower C, or scale the data.");
     default:
       return "The solver stalled. " + reached +
              "Scale the data, lower C, or check that the kernel is positive semi-definite.";

@@ -16,6 +16,7 @@ double objective(const Problem& problem, std::span<const Variable> variables);
 std::array<double, 2> levels(const Geometry& geometry, std::span<const Variable> variables);
 
 /// The cause, the value reached and what to change.
-std::string explain(Status status, const Verdict& verdict, double tolerance, double kernel_size);
+std::string explain(Status status, double violation, double floor, double tolerance,
+                    double kernel_size);
 
 }  // namespace pyoptim::smo

@@ -8,15 +8,17 @@
 #include "solvers/smo/block_solver.hpp"
 #include "solvers/smo/outcome.hpp"
 #include "solvers/smo/selector.hpp"
+#include "solvers/smo/stall_watch.hpp"
 
 namespace pyoptim::smo {
 namespace {
 
-/// The scale of a problem's violations: their value with every variable at zero.
-double target_range(const Problem& problem) {
-  const auto [least, most] = std::ranges::minmax(problem.targets);
-  return most - least;
-}
+// Aiming a little under the tolerance lets most solves pass their first float64 check.
+constexpr double goal_share = 0.9;
+// The share of the first violation at which the next variables are let in.
+constexpr double stage_share = 0.2;
+// The most pair steps in a round, for each variable of its block.
+constexpr Index steps_per_variable = 64;
 
 template <class T>
 class OuterLoop {
@@ -28,32 +30,41 @@ class OuterLoop {
         session_(session),
         options_(*session.options),
         attempt_(&attempt),
-        selector_(is_textbook(options_.rule)
-                      ? textbook_selector(problem.geometry, options_)
-                      : block_selector(problem.geometry, std::ssize(problem.rows))),
+        textbook_(is_textbook(options_.rule)),
+        selector_(textbook_ ? textbook_selector(problem.geometry, options_)
+                            : block_selector(problem.geometry, std::ssize(problem.rows))),
         solver_(problem.geometry, options_.rule, *session.team),
-        goal_(goal_share * options_.tolerance),
         objective_(objective(problem, store.variables())),
-        has_infinite_bound_(std::ranges::any_of(
-            store.variables(), [](const Variable& v) { return std::isinf(v.high - v.low); })) {}
+        watch_(std::ranges::all_of(store.variables(), [&](const Variable& v) {
+          return std::max(v.high, -v.low) < problem.runaway;
+        })) {}
 
   void run() {
-    if (options_.shrinking && !is_textbook(options_.rule)) store_->hold_back();
+    bool staging = options_.shrinking && !textbook_;
+    if (staging) store_->hold_back();
+    const double stage_violation = stage_share * target_range(*problem_);
     for (;;) {
       const Survey survey = store_->survey(selector_->wanted(), selector_->kept());
       const double violation = survey.extremes.violation();
-      if (!admitted_all_ && violation <= stage_share * scale_) {
-        admitted_all_ = !store_->admit(survey.extremes, selector_->kept());
-        forget_stall();
-      } else if (time_to_verify(violation)) {
+      unit_ = unit(survey.extremes);
+      if (staging && (violation <= stage_violation || time_to_verify(violation))) {
+        staging = store_->admit(survey.extremes, selector_->kept());
+        if (staging) {
+          watch_.reset();
+          continue;
+        }
+      }
+      if (time_to_verify(violation)) {
+        const bool hands_over = sizeof(T) < sizeof(double) && watch_.stalled();
+        if (hands_over) return;
         if (store_->restore()) {
-          forget_stall();
-        } else if (judge(store_->verify(options_.tolerance))) {
+          watch_.reset();
+        } else if (judge(verify())) {
           return;
         }
       } else if (const auto stop = reason_to_stop(violation)) {
         store_->restore();
-        const Verdict verdict = store_->verify(options_.tolerance);
+        const Verdict verdict = verify();
         finish(meets_tolerance(verdict) ? Status::converged : *stop, verdict);
         return;
       } else {
@@ -63,19 +74,26 @@ class OuterLoop {
   }
 
  private:
-  static constexpr bool single_precision = sizeof(T) == 4;
-  // Aiming a little under the tolerance lets most solves pass their first float64 check.
-  static constexpr double goal_share = 0.9;
+  [[nodiscard]] double unit(const Extremes& extremes) const {
+    const double margin = (extremes.level_range(1).first - extremes.level_range(0).second) / 2;
+    return problem_->unit.value_or(std::max(margin, 0.0));
+  }
 
-  // The share of the first violation at which the next variables are let in.
-  static constexpr double stage_share = 0.2;
+  [[nodiscard]] double tolerance() const { return options_.tolerance * unit_; }
+  [[nodiscard]] double goal() const { return std::min(goal_share * tolerance(), goal_limit_); }
+
+  Verdict verify() {
+    const Verdict verdict = store_->verify(tolerance(), options_.tolerance);
+    unit_ = unit(verdict.extremes);
+    return verdict;
+  }
 
   [[nodiscard]] bool meets_tolerance(const Verdict& verdict) const {
-    return verdict.violation + verdict.floor <= options_.tolerance;
+    return !ran_away_ && verdict.extremes.violation() + verdict.floor <= tolerance();
   }
 
   [[nodiscard]] bool time_to_verify(double violation) const {
-    if (violation <= goal_ || stalled_) return true;
+    if (violation <= goal() || watch_.stalled()) return true;
     // Steps within the noise are blind. The second test keeps a high estimate from looping.
     const double noise = store_->noise();
     return violation <= noise &&
@@ -84,32 +102,33 @@ class OuterLoop {
 
   /// True if this store is done with.
   bool judge(const Verdict& verdict) {
-    const bool progress = !stalled_ && verdict.violation < verified_violation_ / 2;
+    const double violation = verdict.extremes.violation();
+    const bool progress = !watch_.stalled() && violation < verified_violation_ / 2;
     fruitless_checks_ += progress ? 0 : 1;
-    const bool at_floor =
-        verdict.violation <= 2 * verdict.floor && 4 * verdict.floor > options_.tolerance;
+    const bool at_floor = violation <= 2 * verdict.floor && 4 * verdict.floor > tolerance();
     if (meets_tolerance(verdict)) {
       finish(Status::converged, verdict);
-    } else if (single_precision && !progress) {
+    } else if (sizeof(T) < sizeof(double) && !progress) {
       return true;
-    } else if (at_floor || stalled_ || fruitless_checks_ > 8) {
-      const bool rounding = verdict.violation <= 64 * verdict.floor;
-      const bool diverged = has_infinite_bound_ && verdict.violation + verdict.floor > 0.1 * scale_;
-      finish(rounding ? (diverged ? Status::unbounded : Status::rounding_floor) : Status::stalled,
-             verdict);
+    } else if (ran_away_) {
+      finish(Status::unbounded, verdict);
+    } else if (at_floor || watch_.stalled() || fruitless_checks_ > 8) {
+      finish(violation <= 64 * verdict.floor ? Status::rounding_floor : Status::stalled, verdict);
     } else {
-      verified_violation_ = verdict.violation;
+      verified_violation_ = violation;
       verified_noise_ = store_->noise();
-      goal_ = std::min(goal_, 0.4 * verdict.violation);
-      forget_stall();
+      goal_limit_ = 0.4 * violation;
+      watch_.reset();
       return false;
     }
     return true;
   }
 
   std::optional<Status> reason_to_stop(double violation) {
+    if (ran_away_) return Status::unbounded;
     Monitor& monitor = *session_.monitor;
-    const Progress progress{session_.problem_number, attempt_->iterations, objective_, violation};
+    const Progress progress{session_.problem_number, attempt_->iterations, objective_,
+                            unit_ > 0 ? violation / unit_ : infinity};
     attempt_->history.add(progress);
     const double wind_down =
         monitor.has_deadline() ? store_->backlog() * (monitor.elapsed_seconds() - started_) : 0;
@@ -122,73 +141,70 @@ class OuterLoop {
                                        : options_.max_iterations - attempt_->iterations;
   }
 
-  void take_round(const Survey& survey) {
+  /// A block is solved only roughly, since the variables outside it will disturb it again.
+  [[nodiscard]] double block_tolerance(const Survey& survey) const {
     const double violation = survey.extremes.violation();
-    const bool textbook = is_textbook(options_.rule);
-    block_.ids = selector_->select(survey, store_->variables());
-    if (block_.ids.empty()) {
-      stalled_ = true;
-      return;
-    }
-    store_->load(block_);
-    const std::vector<Variable> before = block_.variables;
-    // A block is solved only roughly, since the variables outside it will disturb it again.
-    const double rough = block_.size() < survey.active ? 0.1 * violation : 0;
-    const double tolerance =
-        std::min(violation / 2,
-                 std::max({rough, goal_share * goal_, store_->noise() / 2, 1e-4 * violation}));
-    attempt_->iterations +=
-        textbook ? solver_.solve(block_, 0, 1)
-                 : solver_.solve(block_, tolerance, std::min(steps_left(), 64 * block_.size()));
-    selector_->observe(block_.ids, block_.variables);
-    if (options_.shrinking && !textbook && survey.active > selector_->capacity()) {
-      store_->shrink(survey.extremes, block_.ids);
-    }
-    store_->apply(block_);
-    track_progress(before, violation);
+    const double rough = (block_.size() < survey.active ? 0.1 : 1e-4) * violation;
+    return std::min(violation / 2, std::max({rough, goal_share * goal(), store_->noise() / 2}));
   }
 
-  void track_progress(const std::vector<Variable>& before, double violation) {
-    stalled_ = true;
+  void take_round(const Survey& survey) {
+    block_.ids = selector_->select(survey, store_->variables());
+    bool moved = false;
+    bool crawling = false;
+    if (!block_.ids.empty()) {
+      store_->load(block_);
+      const std::vector<Variable> before = block_.variables;
+      const Index budget = textbook_ ? 1 : steps_per_variable * block_.size();
+      const Index steps = solver_.solve(block_, textbook_ ? 0 : block_tolerance(survey),
+                                        std::min(steps_left(), budget));
+      attempt_->iterations += steps;
+      // A block that hard needs exact free steps, which float32 cannot give.
+      crawling = sizeof(T) < sizeof(double) && steps == budget;
+      moved = account_for_moves(before);
+      selector_->observe(block_.ids, block_.variables);
+      if (options_.shrinking && !textbook_ && survey.active > selector_->capacity()) {
+        store_->shrink(survey.extremes, block_.ids);
+      }
+      store_->apply(block_);
+    }
+    watch_.record_round(moved && !crawling, survey.extremes.violation(), objective_,
+                        std::ssize(problem_->rows) / selector_->capacity());
+  }
+
+  /// False if there were none.
+  bool account_for_moves(const std::vector<Variable>& before) {
+    bool moved = false;
     for (Index position = 0; position < block_.size(); ++position) {
       const Variable& from = before[position];
       const Variable& to = block_.variables[position];
       if (to.value == from.value) continue;
-      stalled_ = false;
+      moved = true;
       objective_ += (problem_->geometry.kink * (std::abs(to.value) - std::abs(from.value))) -
                     ((to.value - from.value) * (from.residual + to.residual) / 2);
+      ran_away_ = ran_away_ || std::abs(to.value) >= problem_->runaway;
+      kernel_size_ = std::max<double>(kernel_size_, std::abs(block_.row(position)[position]));
     }
-    // An objective that may fall for ever is no sign of progress.
-    const bool fell =
-        !has_infinite_bound_ && objective_ < best_objective_ - (1e-13 * std::abs(objective_));
-    if (violation < best_violation_ || fell) {
-      best_violation_ = std::min(best_violation_, violation);
-      best_objective_ = objective_;
-      idle_rounds_ = 0;
-    }
-    const Index patience = 200 + (40 * std::ssize(problem_->rows) / selector_->capacity());
-    stalled_ = stalled_ || ++idle_rounds_ > patience;
-    for (Index p = 0; p < block_.size(); ++p) {
-      kernel_size_ = std::max<double>(kernel_size_, std::abs(block_.row(p)[p]));
-    }
-  }
-
-  void forget_stall() {
-    stalled_ = false;
-    idle_rounds_ = 0;
-    best_violation_ = infinity;
+    return moved;
   }
 
   void finish(Status status, const Verdict& verdict) {
     const auto variables = store_->variables();
-    const Progress last{session_.problem_number, attempt_->iterations,
-                        objective(*problem_, variables), verdict.violation};
     Solution& solution = attempt_->solution.emplace();
-    for (const Variable& v : variables) solution.values.push_back(v.value);
+    solution.state = store_->state();
+    solution.verdict = verdict;
     solution.levels = levels(problem_->geometry, variables);
-    solution.summary = {status,          explain(status, verdict, options_.tolerance, kernel_size_),
-                        last.objective,  last.optimality,
-                        last.iterations, attempt_->history.finish(last)};
+    const double margin = (solution.levels[1] - solution.levels[0]) / 2;
+    const double unit = problem_->unit.value_or(margin > 0 ? margin : 1);
+    const Progress last{session_.problem_number, attempt_->iterations,
+                        objective(*problem_, variables), verdict.extremes.violation() / unit};
+    solution.summary = {
+        status,
+        explain(status, last.optimality, verdict.floor / unit, options_.tolerance, kernel_size_),
+        last.objective,
+        last.optimality,
+        last.iterations,
+        attempt_->history.finish(last)};
   }
 
   const Problem* problem_;
@@ -196,26 +212,22 @@ class OuterLoop {
   Session session_;
   SmoOptions options_;
   Attempt* attempt_;
+  bool textbook_;
   std::unique_ptr<Selector> selector_;
   BlockSolver<T> solver_;
   Block<T> block_;
   double started_ = session_.monitor->elapsed_seconds();
 
-  double goal_;
   double objective_;
-  bool has_infinite_bound_;
-  double scale_ = target_range(*problem_);
   double kernel_size_ = 0;
-  bool admitted_all_ = false;
+  bool ran_away_ = false;
+  StallWatch watch_;
 
+  double unit_ = 1;
+  double goal_limit_ = infinity;
   double verified_violation_ = infinity;
   double verified_noise_ = 0;
   int fruitless_checks_ = 0;
-
-  bool stalled_ = false;
-  Index idle_rounds_ = 0;
-  double best_violation_ = infinity;
-  double best_objective_ = infinity;
 };
 
 }  // namespace

@@ -11,7 +11,8 @@
 namespace pyoptim::smo {
 
 struct Solution {
-  std::vector<double> values;
+  State state;
+  Verdict verdict;
   /// The multiplier of each side's equality. With one side it is the intercept.
   std::array<double, 2> levels{};
   Summary summary;

@@ -12,6 +12,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <optional>
 #include <vector>
 
 #include "base/arithmetic.hpp"
@@ -70,6 +71,13 @@ struct Geometry {
   [[nodiscard]] bool stops_at_zero() const { return kink > 0 || split_by_sign; }
 };
 
+/// Variables with their residuals, and a bound on each residual's rounding error.
+struct State {
+  std::vector<double> values;
+  std::vector<double> residuals;
+  std::vector<double> errors;
+};
+
 struct Problem {
   std::vector<Index> rows;  ///< each variable's row of K, ascending
   std::vector<double> targets;
@@ -77,7 +85,20 @@ struct Problem {
   std::vector<double> high;
   std::vector<double> start;  ///< feasible
   Geometry geometry;
+  /// An earlier state on the same rows and targets. The start's residuals are then worked out
+  /// from it, at a cost for each variable that differs.
+  const State* base = nullptr;
+  /// The tolerance is a multiple of this, or with none, of half the gap between the sides' levels.
+  std::optional<double> unit = 1;
+  /// A variable this large leaves no digits to the residuals, and ends the solve.
+  double runaway = infinity;
 };
+
+/// The scale of a problem's violations: their value with every variable at zero.
+inline double target_range(const Problem& problem) {
+  const auto [least, most] = std::ranges::minmax(problem.targets);
+  return most - least;
+}
 
 /// The best gain and the least cost on each side.
 struct Extremes {
@@ -90,6 +111,13 @@ struct Extremes {
     double& least = cost[geometry.down_side(v)];
     best = std::max(best, geometry.gain(v) + error);
     least = std::min(least, geometry.cost(v) - error);
+  }
+
+  /// Where a side's level may lie, given these extremes.
+  [[nodiscard]] std::pair<double, double> level_range(int side) const {
+    const double a = std::isfinite(gain[side]) ? gain[side] : cost[side];
+    const double b = std::isfinite(cost[side]) ? cost[side] : gain[side];
+    return std::isfinite(a) ? std::pair(std::min(a, b), std::max(a, b)) : std::pair(0.0, 0.0);
   }
 
   [[nodiscard]] double violation() const {

@@ -4,21 +4,53 @@
 
 namespace pyoptim::smo {
 
+template <class T>
+const CachedRegion<T>& Solver::region() {
+  const std::scoped_lock lock(mutex_);
+  auto& slot = std::get<std::optional<CachedRegion<T>>>(regions_);
+  return slot ? *slot : slot.emplace(kernel_->region<T>(segments_));
+}
+
 Solution Solver::solve(Problem problem, const Session& session) {
+  // A variable of this size moves residuals by as much as the targets differ.
+  const double range = target_range(problem);
+  const double natural = range > 0 ? range / kernel_->typical_value() : infinity;
+  problem.runaway = std::min(1e13 * natural, 1e150);
+  double reach = 0;
+  for (std::size_t id = 0; id < problem.rows.size(); ++id) {
+    problem.runaway = std::max(problem.runaway, 2 * std::abs(problem.start[id]));
+    reach = std::max({reach, problem.high[id], -problem.low[id]});
+  }
+  for (double& high : problem.high) high = std::min(high, problem.runaway);
+  for (double& low : problem.low) low = std::max(low, -problem.runaway);
+
   Attempt attempt;
-  // Once float32 has fallen short here, it is not tried again.
-  if (kernel_->has_float32() && !double_ && !is_textbook(session.options->rule)) {
-    if (!single_) single_ = kernel_->region<float>(segments_);
-    CpuStore<float> store(problem, *kernel_, *single_, *session.team);
+  // With wider bounds, float32 could send variables far along a direction that it alone finds flat.
+  if (kernel_->has_float32() && reach < 1e6 * natural && !is_textbook(session.options->rule)) {
+    CpuStore<float> store(problem, *kernel_, region<float>(), *session.team);
     run_outer_loop(problem, store, session, attempt);
     if (attempt.solution) return std::move(*attempt.solution);
-    std::ranges::transform(store.variables(), problem.start.begin(), &Variable::value);
+    problem.start = store.state().values;
+    problem.base = nullptr;
   }
-  single_.reset();
-  if (!double_) double_ = kernel_->region<double>(segments_);
-  CpuStore<double> store(problem, *kernel_, *double_, *session.team);
+  CpuStore<double> store(problem, *kernel_, region<double>(), *session.team);
   run_outer_loop(problem, store, session, attempt);
   return std::move(attempt.solution.value());
+}
+
+std::vector<double> Solver::estimate(Indices rows, Indices columns, std::span<const double> values,
+                                     const Team& team) {
+  std::vector<double> sums(rows.size());
+  const auto multiply = [&]<class T>() {
+    CachedKernel<T>(kernel_->matrix<T>(team), region<T>(), team)
+        .multiply(rows, columns, values, sums);
+  };
+  if (kernel_->has_float32()) {
+    multiply.operator()<float>();
+  } else {
+    multiply.operator()<double>();
+  }
+  return sums;
 }
 
 void for_each_problem(Index count, Index rows, const SmoOptions& options, Monitor& monitor,

@@ -1,6 +1,7 @@
 """Seeded random problems. Set PYOPTIM_CASES for a longer run."""
 
 import os
+import re
 import warnings
 
 import numpy as np
@@ -8,9 +9,9 @@ import pytest
 import scipy.sparse as sp
 from numpy.testing import assert_allclose
 from sklearn.exceptions import ConvergenceWarning
-from svm_truth import KERNELS, blobs, pair_values, svc_truth
+from svm_truth import KERNELS, blobs, pair_values, svm_truth, values_of
 
-from pyoptim import SMO, SVC, _core
+from pyoptim import SMO, SVC, SVR, NuSVC, NuSVR, OneClassSVM, _core
 
 CASES = int(os.environ.get("PYOPTIM_CASES", "60"))
 
@@ -30,6 +31,19 @@ def random_problem(rng):
     return X, y, weights
 
 
+def random_machine(rng, labels, X):
+    C, nu = 10 ** rng.uniform(-3, 3), rng.choice([0.02, 0.2, 0.5, 0.9, 1])
+    classes = {"class_weight": rng.choice([None, "balanced"]), "decision_function_shape": "ovo"}
+    targets = labels + np.tanh(X[:, 0]) + rng.random() * rng.standard_normal(len(X))
+    return [
+        (SVC(C=C, **classes), labels),
+        (NuSVC(nu=min(nu, 0.5), **classes), labels),
+        (SVR(C=C, epsilon=rng.choice([0, 0.1, 1])), targets),
+        (NuSVR(C=C, nu=nu), targets),
+        (OneClassSVM(nu=nu), labels),
+    ][rng.integers(5)]
+
+
 @pytest.mark.parametrize("seed", range(CASES))
 def test_a_fit_meets_its_claim_or_says_that_it_did_not(seed, monkeypatch):
     rng = np.random.default_rng(seed)
@@ -37,25 +51,28 @@ def test_a_fit_meets_its_claim_or_says_that_it_did_not(seed, monkeypatch):
     X, y, weights = random_problem(rng)
     kernel = str(rng.choice(KERNELS))
     X *= 10 ** (rng.uniform(-2, 1) if kernel in ("linear", "laplacian") else rng.uniform(-8, 8))
-    model = SVC(
+    model, y = random_machine(rng, y, X)
+    model.set_params(
         kernel=kernel,
-        C=10 ** rng.uniform(-3, 3),
         gamma=10 ** rng.uniform(-2, 1) / (X.shape[1] * X.var() or 1),
         degree=int(rng.integers(4)),
         coef0=rng.choice([0, 1, -0.5]),
         tol=rng.choice([1e-2, 1e-3, 1e-3, 1e-7]),
         shrinking=bool(rng.random() < 0.8),
-        class_weight="balanced" if rng.random() < 0.2 else None,
-        decision_function_shape="ovo",
         solver=SMO(str(rng.choice(["second_order"] * 3 + ["max_violating_pair"]))),
     )
     with warnings.catch_warnings(record=True, action="always") as caught:
-        model.fit(sp.csr_array(X) if rng.random() < 0.3 else X, y, weights)
+        try:
+            model.fit(sp.csr_array(X) if rng.random() < 0.3 else X, y, weights)
+        except ValueError as error:
+            if isinstance(model, NuSVC) and re.search("Raise nu|infeasible", str(error)):
+                return
+            raise
     if not model.result_.success:
         assert [warning.category for warning in caught] == [ConvergenceWarning]
         assert "rounding floor" in model.result_.message
         return
     assert not caught
-    assert svc_truth(model, X, y, weights)[0] <= model.tol
+    assert svm_truth(model, X, y, weights)[0] <= model.tol
     truth = pair_values(model, X, y, X, weights)
-    assert_allclose(model.decision_function(X), truth, rtol=0, atol=model.tol / 2)
+    assert_allclose(values_of(model, X), truth, rtol=0, atol=model.tol / 2)

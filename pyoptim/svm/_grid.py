@@ -1,0 +1,222 @@
+"""A cross-validated search over a kernel machine's penalties and gamma."""
+
+import time
+import warnings
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from itertools import product
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from scipy.stats import rankdata
+from sklearn.base import is_classifier
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.metrics import check_scoring
+from sklearn.model_selection import ParameterGrid, check_cv
+
+from pyoptim._controls import warn_if_short
+from pyoptim._inputs import check_weights
+from pyoptim._parameters import CALLABLE, NONE, Rule, check_parameters, instance
+from pyoptim.solvers._smo import smo_settings
+from pyoptim.svm._callable_kernel import take
+from pyoptim.svm._machine import GAMMA, KERNEL_RULES, KernelMachine
+from pyoptim.svm._training import Fit, Floats, TrainingData, Trial, fit_grid, penalty_of, uses_gamma
+
+GAMMA_FACTORS = (1 / 16, 1 / 4, 1.0, 4.0, 16.0)
+
+Candidate = dict[str, Any]
+
+
+def values_of(rule: Rule) -> Rule:
+    """Allow None, or a sequence that is not empty of values that follow the rule."""
+
+    def accepts(values: Any) -> bool:
+        listed = np.ndim(values) == 1 and len(values) > 0
+        return listed and all(map(rule.accepts, values))
+
+    return NONE | Rule(f"a sequence of values, each {rule.words}", accepts)
+
+
+SEARCH_RULES = {
+    **KERNEL_RULES,
+    "gammas": values_of(GAMMA),
+    "scoring": NONE | instance("a scorer's name", str) | CALLABLE,
+}
+
+
+class GridSearch(KernelMachine):
+    """Fits every candidate on every fold in one call to the core, and then the best on all rows."""
+
+    _estimator: ClassVar[type[KernelMachine]]
+    _penalty_grid: Callable[..., dict[str, list[Any]]]
+
+    def fit(
+        self,
+        X: Any,
+        y: ArrayLike,
+        sample_weight: ArrayLike | None = None,
+        groups: ArrayLike | None = None,
+    ) -> Self:
+        """Search, and refit. Weights count in the scores too, and `groups` go to the splitter."""
+        started = time.perf_counter()
+        check_parameters(self, self._rules)
+        settings = smo_settings(self)
+        data = self._check_data(X, y)
+        weights = check_weights(sample_weight, data.rows)
+        truth = data.targets if data.classes is None else data.classes[data.labels]
+        splitter = check_cv(self.cv, truth, classifier=is_classifier(self))
+        numbers = np.arange(data.rows)
+        splits = [(numbers[a], numbers[b]) for a, b in splitter.split(data.X, truth, groups)]
+        if not splits:
+            raise ValueError("cv gave no splits.")
+        grid = {**self._penalty_grid(data, weights), "gamma": self._gamma_grid(data, weights)}
+        candidates = list(ParameterGrid(grid))
+
+        fits = self._fit_folds(data, settings, weights, [train for train, _ in splits], grid)
+        fit_time = (time.perf_counter() - started) / (len(candidates) * len(splits))
+        scores, score_times = self._score_folds(
+            data, settings, weights, truth, splits, candidates, fits
+        )
+        results = _tabulate(candidates, scores, fit_time, score_times)
+        index = int(results["rank_test_score"].argmin())
+
+        if settings["max_time"] is not None:
+            settings["max_time"] = max(settings["max_time"] - (time.perf_counter() - started), 1e-9)
+        best = self._candidate(candidates[index])
+        trial = data.trial(self, best.gamma, weights)
+        (fit,) = fit_grid(self, data, settings, [trial], [penalty_of(candidates[index])])
+        attributes = best._fitted_attributes(data, trial, fit, settings["tol"])
+        best._commit(attributes)
+        self._commit(
+            {
+                **attributes,
+                "best_estimator_": best,
+                "best_params_": candidates[index],
+                "best_score_": results["mean_test_score"][index],
+                "best_index_": index,
+                "cv_results_": results,
+                "n_splits_": len(splits),
+            }
+        )
+        _warn_if_any_short([fit for _, fit in fits.values()])
+        warn_if_short(self.result_, stacklevel=2)
+        return self
+
+    def score(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
+        """Score the refitted model by `scoring`."""
+        self._require_fitted()
+        scorer = check_scoring(self.best_estimator_, self.scoring)
+        return _call_scorer(scorer, self.best_estimator_, X, y, sample_weight)
+
+    def _gamma_grid(self, data: TrainingData, weights: Floats) -> list[Any]:
+        if self.gammas is not None:
+            return list(self.gammas)
+        scale = data.trial(self, "scale", weights).gamma
+        return [scale * factor for factor in GAMMA_FACTORS] if uses_gamma(self) else ["scale"]
+
+    def _candidate(self, parameters: Candidate) -> KernelMachine:
+        """Return an unfitted plain estimator with those parameters, and this one's for the rest."""
+        estimator = self._estimator(**parameters)
+        shared = vars(estimator).keys() & vars(self).keys()
+        vars(estimator).update({name: vars(self)[name] for name in shared})
+        return estimator
+
+    def _fit_folds(
+        self,
+        data: TrainingData,
+        settings: dict[str, Any],
+        weights: Floats,
+        training_rows: Sequence[NDArray[np.intp]],
+        grid: dict[str, list[Any]],
+    ) -> dict[tuple[Any, ...], tuple[Trial, Fit]]:
+        """Return each fit under the key (gamma, fold, C, epsilon)."""
+        repeats = [np.bincount(rows, minlength=data.rows) * 1.0 for rows in training_rows]
+        folds = [counts * weights if len(weights) else counts for counts in repeats]
+        trials = {
+            (gamma, number): data.trial(self, gamma, fold)
+            for gamma, (number, fold) in product(grid["gamma"], enumerate(folds))
+        }
+        # From the simplest model up, so that each starts near the one before.
+        path = list(product(sorted(set(grid["C"])), sorted(set(grid.get("epsilon", [0])))[::-1]))
+        penalties = [penalty_of({"C": C, "epsilon": epsilon}) for C, epsilon in path]
+        fits = fit_grid(self, data, settings, list(trials.values()), penalties)
+        return {
+            (*key, *penalty): (trials[key], fit)
+            for (key, penalty), fit in zip(product(trials, path), fits, strict=True)
+        }
+
+    def _score_folds(
+        self,
+        data: TrainingData,
+        settings: dict[str, Any],
+        weights: Floats,
+        truth: NDArray[Any],
+        splits: Sequence[tuple[NDArray[np.intp], NDArray[np.intp]]],
+        candidates: Sequence[Candidate],
+        fits: dict[tuple[Any, ...], tuple[Trial, Fit]],
+    ) -> tuple[Floats, Floats]:
+        """Return the score and the seconds of each candidate on each fold."""
+        scores, seconds = np.empty((2, len(candidates), len(splits)))
+        scorer = check_scoring(self._estimator(), self.scoring)
+        # The held-out rows are plain arrays by now, whatever X was.
+        data = replace(data, attributes={**data.attributes})
+        data.attributes.pop("feature_names_in_", None)
+        for fold, (_, test) in enumerate(splits):
+            held_out = take(data.X, test), truth[test], weights[test] if len(weights) else None
+            for index, candidate in enumerate(candidates):
+                started = time.perf_counter()
+                trial, fit = fits[
+                    candidate["gamma"], fold, candidate["C"], candidate.get("epsilon", 0)
+                ]
+                model = self._candidate(candidate)
+                model._commit(model._fitted_attributes(data, trial, fit, settings["tol"]))
+                scores[index, fold] = _call_scorer(scorer, model, *held_out)
+                seconds[index, fold] = time.perf_counter() - started
+        return scores, seconds
+
+
+def _call_scorer(scorer: Any, model: Any, X: Any, y: ArrayLike, weights: ArrayLike | None) -> float:
+    if weights is not None:
+        try:
+            return float(scorer(model, X, y, sample_weight=weights))
+        except TypeError as error:
+            if "sample_weight" not in str(error):
+                raise
+            warnings.warn("The scorer takes no sample_weight, so rows count equally.", stacklevel=4)
+    return float(scorer(model, X, y))
+
+
+def _tabulate(
+    candidates: Sequence[Candidate], scores: Floats, fit_time: float, score_times: Floats
+) -> dict[str, Any]:
+    """Lay the scores out as GridSearchCV does."""
+    means = scores.mean(axis=1)
+    if np.isnan(means).all():
+        raise ValueError("Every candidate's score is NaN. Are the test folds too small to score?")
+    results: dict[str, Any] = {
+        "mean_fit_time": np.full(len(candidates), fit_time),
+        "std_fit_time": np.zeros(len(candidates)),
+        "mean_score_time": score_times.mean(axis=1),
+        "std_score_time": score_times.std(axis=1),
+    }
+    for name in candidates[0]:
+        values = [candidate[name] for candidate in candidates]
+        kind = object if any(isinstance(value, str) for value in values) else None
+        results[f"param_{name}"] = np.ma.masked_array(values, mask=False, dtype=kind)
+    results["params"] = list(candidates)
+    results.update({f"split{fold}_test_score": column for fold, column in enumerate(scores.T)})
+    ranks = rankdata(-np.where(np.isnan(means), -np.inf, means), method="min")
+    results.update(
+        mean_test_score=means,
+        std_test_score=scores.std(axis=1),
+        rank_test_score=ranks.astype(np.int32),
+    )
+    return results
+
+
+def _warn_if_any_short(fits: Sequence[Fit]) -> None:
+    short = [fit.summary for fit in fits if fit.summary["status"] != 0]
+    if short:
+        message = f"{len(short)} of {len(fits)} cross-validation fits fell short. "
+        warnings.warn(message + short[0]["message"], ConvergenceWarning, stacklevel=3)
