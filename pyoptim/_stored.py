@@ -34,9 +34,9 @@ class StoredEstimator(BaseEstimator):  # type: ignore[misc]
             for name, value in vars(self).items()
             if name.startswith("_") or not name.endswith("_")
         }
-        vars(staged).update(kept, **fitted)
+        staged.__dict__.update(kept, **fitted)
         staged._native = staged._make_native()
-        self.__dict__ = vars(staged)
+        self.__dict__ = staged.__dict__
 
     def __sklearn_is_fitted__(self) -> bool:
         return "_native" in vars(self)
@@ -64,7 +64,7 @@ class StoredEstimator(BaseEstimator):  # type: ignore[misc]
                 f"{state['format_version']}, but this pyoptim reads versions up to "
                 f"{FORMAT_VERSION}. Upgrade pyoptim."
             )
-        vars(self).update(state["attributes"])
+        self.__dict__.update(state["attributes"])
         for name, (kind, *arrays, shape) in state["sparse"].items():
             setattr(self, name, SPARSE_KINDS[kind](tuple(arrays), shape=shape))
         if "result_" in vars(self):

@@ -41,20 +41,20 @@ TrainingKernel::TrainingKernel(const MatrixView& data, const Kernel& kernel,
 void TrainingKernel::use_features(const Kernel& kernel, bool balanced, const Team& team) {
   require_finite(data_, team);
   layout_.emplace(data_, order_, KernelFunction(kernel, balanced));
-  exact_ = std::make_unique<FeatureKernel<double>>(data_, order_, *layout_);
+  exact_ = std::make_unique<FeatureKernel<double>>(data_, order_, layout_.value());
   if (kernel.type == KernelType::linear) {
-    centre_products_ = centre_products(data_, order_, *layout_);
+    centre_products_ = centre_products(data_, order_, layout_.value());
   }
   if (std::ssize(order_) >= float32_rows) {
     const bool out_of_range =
-        measure_rows(single_.emplace(data_, order_, *layout_).keep_rows(team)).has_value();
+        measure_rows(single_.emplace(data_, order_, layout_.value()).keep_rows(team)).has_value();
     const double largest = std::ranges::max(rounding_, {}, [](const RowRounding& row) {
                              return row.sensitivity.as_column;
                            }).sensitivity.as_column;
     if (!out_of_range && largest >= least_float32_size) return;
     single_.reset();
   }
-  double_ = std::make_unique<FeatureKernel<double>>(data_, order_, *layout_);
+  double_ = std::make_unique<FeatureKernel<double>>(data_, order_, layout_.value());
   if (const auto row = measure_rows(double_->keep_rows(team))) {
     refuse("The kernel overflows on row ", order_[*row],
            " of X. Scale the data, or lower gamma or degree.");
@@ -101,7 +101,7 @@ const KernelMatrix<T>& TrainingKernel::matrix(const Team& team) {
     if (!layout_) return *exact_;
     const std::scoped_lock lock(mutex_);
     if (!double_) {
-      auto made = std::make_unique<FeatureKernel<double>>(data_, order_, *layout_);
+      auto made = std::make_unique<FeatureKernel<double>>(data_, order_, layout_.value());
       made->keep_rows(team);
       double_ = std::move(made);
     }

@@ -119,7 +119,7 @@ class GridSearch(KernelMachine):
         """Return an unfitted plain estimator with those parameters, and this one's for the rest."""
         estimator = self._estimator(**parameters)
         shared = vars(estimator).keys() & vars(self).keys()
-        vars(estimator).update({name: vars(self)[name] for name in shared})
+        estimator.__dict__.update({name: vars(self)[name] for name in shared})
         return estimator
 
     def _fit_folds(

@@ -98,7 +98,7 @@ class KernelMachine(StoredEstimator):
     kernel: str | _callable_kernel.KernelFunction
 
     def _keep_parameters(self, arguments: Mapping[str, Any]) -> None:
-        vars(self).update({name: value for name, value in arguments.items() if name != "self"})
+        self.__dict__.update({name: value for name, value in arguments.items() if name != "self"})
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

@@ -72,4 +72,4 @@ class OneClassSVM(OutlierMixin, KernelMachine):  # type: ignore[misc]
 
     def predict(self, X: Any) -> NDArray[np.intp]:
         """Return +1 for an inlier, which a decision value of 0 is, and -1 for an outlier."""
-        return 1 - 2 * self._apply(_core.SvmPredictor.predict, X).ravel()
+        return np.where(self._apply(_core.SvmPredictor.predict, X).ravel(), -1, 1)

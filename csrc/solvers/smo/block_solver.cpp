@@ -17,7 +17,8 @@ T bounded(double offset) {
 
 template <class T>
 Index BlockSolver<T>::solve(Block<T>& block, double tolerance, Index max_steps) {
-  const double step_cycles = 120 + (6.0 * static_cast<double>(block.size() / routines_->lanes));
+  const double step_cycles =
+      120 + (6.0 * static_cast<double>(divide_up(block.size(), routines_->lanes)));
   Index steps = 0;
   // Pair steps and free steps get equal time, so the wrong one of the two at most doubles it.
   while (steps < max_steps) {

@@ -20,7 +20,8 @@ CpuStore<T>::CpuStore(const Problem& problem, TrainingKernel& kernel, const Cach
     const double value = problem.start[id];
     const double before = base != nullptr ? base->values[id] : 0;
     const double residual = base != nullptr ? base->residuals[id] : problem.targets[id];
-    variables_.push_back({value, problem.low[id], problem.high[id], residual});
+    variables_.push_back(
+        {value, problem.low[id], problem.high[id], residual, problem.geometry.fixed_side(id)});
     ledger_.record_move(id, before, value);
     queue_step(id, value - before);
   }
@@ -132,8 +133,8 @@ template <class T>
 bool CpuStore<T>::in_reach(Index id, const Extremes& extremes) const {
   const Geometry& geometry = problem_->geometry;
   const Variable& v = variables_[id];
-  return (geometry.gain(v) >= extremes.cost[geometry.up_side(v)]) |
-         (geometry.cost(v) <= extremes.gain[geometry.down_side(v)]);
+  return std::max(geometry.gain(v) - extremes.cost[geometry.up_side(v)],
+                  extremes.gain[geometry.down_side(v)] - geometry.cost(v)) >= 0;
 }
 
 template <class T>
@@ -185,9 +186,8 @@ void CpuStore<T>::hold_back() {
   std::vector<Index> first;
   Random random(0);
   for (const Index id : active_) {
-    std::size_t wave = 1;
-    for (double draw = random.uniform() * growth; wave < waiting_ && draw < 1; draw *= growth)
-      ++wave;
+    const double depth = -std::log(1 - random.uniform()) / std::log(growth);
+    const auto wave = 1 + static_cast<std::size_t>(depth);
     (wave < waiting_ ? generations_[wave].frozen : first).push_back(id);
   }
   set_active(std::move(first));

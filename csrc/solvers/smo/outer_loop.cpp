@@ -17,6 +17,8 @@ namespace {
 constexpr double goal_share = 0.9;
 // The share of the first violation at which the next variables are let in.
 constexpr double stage_share = 0.2;
+// Within this many typical errors, a violation that will not fall is put down to rounding.
+constexpr double floor_reach = 64;
 // The most pair steps in a round, for each variable of its block.
 constexpr Index steps_per_variable = 64;
 
@@ -113,7 +115,8 @@ class OuterLoop {
     } else if (ran_away_) {
       finish(Status::unbounded, verdict);
     } else if (at_floor || watch_.stalled() || fruitless_checks_ > 8) {
-      finish(violation <= 64 * verdict.floor ? Status::rounding_floor : Status::stalled, verdict);
+      finish(violation <= floor_reach * verdict.floor ? Status::rounding_floor : Status::stalled,
+             verdict);
     } else {
       verified_violation_ = violation;
       verified_noise_ = store_->noise();
@@ -130,6 +133,7 @@ class OuterLoop {
     const Progress progress{session_.problem_number, attempt_->iterations, objective_,
                             unit_ > 0 ? violation / unit_ : infinity};
     attempt_->history.add(progress);
+    if (session_.observer) session_.observer(progress, store_->variables());
     const double wind_down =
         monitor.has_deadline() ? store_->backlog() * (monitor.elapsed_seconds() - started_) : 0;
     if (const auto stop = monitor.report(progress, *session_.team, wind_down)) return stop;
@@ -152,6 +156,8 @@ class OuterLoop {
     block_.ids = selector_->select(survey, store_->variables());
     bool moved = false;
     bool crawling = false;
+    const bool near_floor =
+        sizeof(T) == sizeof(double) && survey.extremes.violation() <= floor_reach * store_->noise();
     if (!block_.ids.empty()) {
       store_->load(block_);
       const std::vector<Variable> before = block_.variables;
@@ -159,8 +165,8 @@ class OuterLoop {
       const Index steps = solver_.solve(block_, textbook_ ? 0 : block_tolerance(survey),
                                         std::min(steps_left(), budget));
       attempt_->iterations += steps;
-      // A block that hard needs exact free steps, which float32 cannot give.
-      crawling = sizeof(T) < sizeof(double) && steps == budget;
+      // A block that hard needs exact free steps, which float32 cannot give, nor float64 in noise.
+      crawling = steps == budget && !textbook_ && (sizeof(T) < sizeof(double) || near_floor);
       moved = account_for_moves(before);
       selector_->observe(block_.ids, block_.variables);
       if (options_.shrinking && !textbook_ && survey.active > selector_->capacity()) {
@@ -168,7 +174,8 @@ class OuterLoop {
       }
       store_->apply(block_);
     }
-    watch_.record_round(moved && !crawling, survey.extremes.violation(), objective_,
+    watch_.record_round(moved && !crawling, survey.extremes.violation(),
+                        near_floor ? infinity : objective_,
                         std::ssize(problem_->rows) / selector_->capacity());
   }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <functional>
 #include <vector>
 
 #include "base/monitor.hpp"
@@ -24,6 +25,8 @@ struct Session {
   Monitor* monitor;
   const Team* team;
   Index problem_number = 0;
+  /// If set, it sees the variables before each round, ahead of the monitor.
+  std::function<void(const Progress&, std::span<const Variable>)> observer;
 };
 
 /// A solve so far, which a store of higher precision can take over.

@@ -2,7 +2,8 @@
 //
 //   minimise  b'Kb / 2 - targets'b + kink |b|_1   over  low <= b <= high,
 //
-// keeping the sum of b as it starts, or the sums of its positive and of its negative parts.
+// keeping the sum of b as it starts, or two sums: of its positive and of its negative parts, or of
+// its first and of its last variables.
 //
 // With the residual r = targets - Kb, raising a variable gains r -+ kink a unit, and lowering it
 // costs the same. At the optimum no gain exceeds a cost that it could be traded against, and the
@@ -24,19 +25,25 @@ struct Variable {
   double low;
   double high;
   double residual;
+  int side = 0;  ///< unless its sign decides
 };
 
 /// How a variable may move. A "side" is the sum that a move counts towards.
 struct Geometry {
   double kink = 0;
   bool split_by_sign = false;
+  /// Otherwise, the variables from this one on keep a sum of their own. Negative for none.
+  Index second_side_from = -1;
 
-  [[nodiscard]] int sides() const { return split_by_sign ? 2 : 1; }
+  [[nodiscard]] int sides() const { return split_by_sign || second_side_from >= 0 ? 2 : 1; }
+  [[nodiscard]] int fixed_side(Index id) const {
+    return second_side_from >= 0 && id >= second_side_from ? 1 : 0;
+  }
   [[nodiscard]] int up_side(const Variable& v) const {
-    return split_by_sign && v.value < 0 ? 1 : 0;
+    return split_by_sign ? static_cast<int>(v.value < 0) : v.side;
   }
   [[nodiscard]] int down_side(const Variable& v) const {
-    return split_by_sign && v.value <= 0 ? 1 : 0;
+    return split_by_sign ? static_cast<int>(v.value <= 0) : v.side;
   }
 
   /// Added to the residual, these give the gain and the cost. Infinite against a bound.

@@ -15,12 +15,11 @@ Solution Solver::solve(Problem problem, const Session& session) {
   // A variable of this size moves residuals by as much as the targets differ.
   const double range = target_range(problem);
   const double natural = range > 0 ? range / kernel_->typical_value() : infinity;
-  problem.runaway = std::min(1e13 * natural, 1e150);
-  double reach = 0;
-  for (std::size_t id = 0; id < problem.rows.size(); ++id) {
-    problem.runaway = std::max(problem.runaway, 2 * std::abs(problem.start[id]));
-    reach = std::max({reach, problem.high[id], -problem.low[id]});
-  }
+  const auto [lowest, highest] = std::ranges::minmax(problem.start);
+  const double largest_start = std::max(-lowest, highest);
+  problem.runaway = std::min(1e13 * std::max(natural, largest_start), 1e150);
+  problem.runaway = std::max(problem.runaway, 2 * largest_start);
+  const double reach = std::max(std::ranges::max(problem.high), -std::ranges::min(problem.low));
   for (double& high : problem.high) high = std::min(high, problem.runaway);
   for (double& low : problem.low) low = std::max(low, -problem.runaway);
 
@@ -62,7 +61,7 @@ void for_each_problem(Index count, Index rows, const SmoOptions& options, Monito
   const Team alone = team.alone();
   const double cycles = static_cast<double>(count * rows) * static_cast<double>(2000 + rows);
   (side_by_side ? team : alone).for_each(count, cycles, [&](Index number, int) {
-    solve({&options, &monitor, side_by_side ? &alone : &team, number});
+    solve({&options, &monitor, side_by_side ? &alone : &team, number, {}});
   });
 }
 

@@ -15,7 +15,8 @@ class StallWatch {
 
   [[nodiscard]] bool stalled() const { return stalled_; }
 
-  /// `sweep` is the number of rounds that could visit every variable once.
+  /// `sweep` is the number of rounds that could visit every variable once. An infinite objective is
+  /// one that says nothing.
   void record_round(bool moved, double violation, double objective, Index sweep) {
     const bool fell =
         trusts_objective_ && objective < best_objective_ - (1e-13 * std::abs(objective));

@@ -58,7 +58,7 @@ std::vector<double> rough_residuals(const Problem& problem, const Masses& masses
   options.max_iterations = 5 * std::ssize(part.rows);
   const Control unobserved;
   Monitor monitor(unobserved);
-  const Session quiet{&options, &monitor, session.team};
+  const Session quiet{&options, &monitor, session.team, 0, {}};
   spread_start(part, {share * masses[0], share * masses[1]}, solver, quiet);
   const std::vector<double> values = solver.solve(part, quiet).state.values;
 

@@ -33,7 +33,7 @@ class TextbookSelector final : public Selector {
         return;
       }
     }
-    const int side = solved[0].value + solved[1].value < 0 ? geometry_.sides() - 1 : 0;
+    const int side = geometry_.up_side(solved[solved[0].value < solved[1].value ? 0 : 1]);
     thresholds_[side] = (solved[0].residual + solved[1].residual) / 2;
   }
 
