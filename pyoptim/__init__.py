@@ -6,9 +6,44 @@ from pkgutil import extend_path
 __path__ = extend_path(__path__, __name__)
 
 from pyoptim._config import show_config
-from pyoptim.solvers import SMO
+from pyoptim.objectives import Function, Hinge, Huber, LeastSquares, Logistic, QuadraticProgram
+from pyoptim.solvers import (
+    SMO,
+    Adam,
+    CoordinateDescent,
+    Exponential,
+    GradientDescent,
+    InversePower,
+    InverseSqrt,
+    InverseTime,
+    MiniBatchGradientDescent,
+    Momentum,
+    StochasticGradientDescent,
+    SubgradientDescent,
+)
 from pyoptim.svm import SVC
 
 __version__ = "0.1.0"
 
-__all__ = ["SMO", "SVC", "show_config"]
+__all__ = [
+    "SMO",
+    "SVC",
+    "Adam",
+    "CoordinateDescent",
+    "Exponential",
+    "Function",
+    "GradientDescent",
+    "Hinge",
+    "Huber",
+    "InversePower",
+    "InverseSqrt",
+    "InverseTime",
+    "LeastSquares",
+    "Logistic",
+    "MiniBatchGradientDescent",
+    "Momentum",
+    "QuadraticProgram",
+    "StochasticGradientDescent",
+    "SubgradientDescent",
+    "show_config",
+]

@@ -21,6 +21,8 @@ from pyoptim._parameters import (
 )
 
 MOST_THREADS = 1024
+# The statuses of a spent budget and of scikit-learn's stopping rule for SGD.
+PLANNED_ENDS = (7, 8)
 
 JOBS_RULE = {"n_jobs": NONE | integer(1, MOST_THREADS) | integer(-MOST_THREADS, -1)}
 CONTROL_RULES = {
@@ -106,5 +108,5 @@ def make_result(summary: Mapping[str, Any]) -> OptimizeResult:
 
 def warn_if_short(result: OptimizeResult, stacklevel: int) -> None:
     """Give the warning that a fit owes when it has not reached its tolerance."""
-    if not result.success:
+    if not result.success and result.status not in PLANNED_ENDS:
         warnings.warn(result.message, ConvergenceWarning, stacklevel=stacklevel + 1)

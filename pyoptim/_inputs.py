@@ -11,7 +11,7 @@ import scipy.sparse as sp
 from numpy.typing import ArrayLike, NDArray
 from sklearn import get_config
 from sklearn.base import BaseEstimator
-from sklearn.utils import check_array, column_or_1d
+from sklearn.utils import check_array, check_random_state, column_or_1d
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import validate_data
 
@@ -138,3 +138,52 @@ def weigh_classes(
         present = totals > 0
         factors[present] = totals[present].mean() / totals[present]
     return factors, factors[labels] * (weights if len(weights) else 1)
+
+
+def check_matrix(X: Any) -> Any:
+    """Return X as an array or CSR matrix, for a caller that is no estimator."""
+    if _is_plain(X):
+        return X
+    return check_array(
+        X, accept_sparse="csr", dtype=FLOATS, ensure_all_finite=False, input_name="X"
+    )
+
+
+def check_point(values: ArrayLike, name: str, size: int | None) -> NDArray[np.float64]:
+    """Return a finite vector of float64, of the given size if there is one."""
+    vector = np.atleast_1d(np.asarray(values))
+    if vector.dtype.kind == "c":
+        raise ValueError(f"{name} must be real, not complex.")
+    if vector.ndim != 1 or size not in (None, len(vector)):
+        raise ValueError(f"{name} must have shape ({size or 'n'},), not {vector.shape}.")
+    vector = vector.astype(np.float64, copy=False)
+    if not np.isfinite(vector).all():
+        raise ValueError(f"Input {name} contains NaN or infinity.")
+    return vector
+
+
+def check_box(
+    lower: ArrayLike | None, upper: ArrayLike | None, size: int
+) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+    """Return a lower and an upper bound for each variable. None stands for no bound."""
+    sides = []
+    for side, absent in ((lower, -np.inf), (upper, np.inf)):
+        given = np.asarray(side)
+        if given.shape not in ((), (1,), (size,)):
+            raise ValueError(f"Bounds of shape {given.shape} do not suit {size} variables.")
+        if given.dtype == object:
+            given = np.array([absent if entry is None else entry for entry in given.flat])
+        sides.append(np.broadcast_to(given, size).astype(np.float64))
+    low, high = sides
+    empty = np.flatnonzero(~((low <= high) & (low < np.inf) & (high > -np.inf)))
+    if len(empty):
+        j = empty[0]
+        raise ValueError(f"The bounds of variable {j}, {low[j]} and {high[j]}, leave it no value.")
+    return low, high
+
+
+def seed_of(random_state: int | np.random.RandomState | None) -> int:
+    """Return a seed for the core. Making a RandomState would take longer than a small fit."""
+    if isinstance(random_state, (int, np.integer)):
+        return int(random_state)
+    return int(check_random_state(random_state).randint(2**31 - 1))

@@ -64,9 +64,13 @@ RANDOM_STATE = NONE | integer(0, 2**32 - 1) | instance("a RandomState", np.rando
 def check_parameters(owner: object, rules: Mapping[str, Rule]) -> None:
     """Raise an error for the first attribute of `owner` that breaks its rule."""
     for name, rule in rules.items():
-        value = getattr(owner, name)
-        if not rule.accepts(value):
-            raise ParameterError(
-                f"The {name!r} parameter of {type(owner).__name__} must be {rule.words}. "
-                f"Got {value!r} instead."
-            )
+        check_value(owner, name, getattr(owner, name), rule)
+
+
+def check_value(owner: object, name: str, value: Any, rule: Rule) -> None:
+    """Raise an error if the value given to `owner` under that name breaks the rule."""
+    if not rule.accepts(value):
+        raise ParameterError(
+            f"The {name!r} parameter of {type(owner).__name__} must be {rule.words}. "
+            f"Got {value!r} instead."
+        )

@@ -21,6 +21,10 @@ class Monitor {
 
   [[nodiscard]] bool has_deadline() const { return control_->max_seconds < infinity; }
 
+  [[nodiscard]] bool out_of_time() const {
+    return has_deadline() && elapsed_seconds() >= control_->max_seconds;
+  }
+
   /// Shows a round to the caller and says why to stop, if there is a reason. `wind_down` is the
   /// time that the solver would still need after stopping, in seconds.
   std::optional<Status> report(const Progress& progress, const Team& team, double wind_down = 0);

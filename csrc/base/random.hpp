@@ -2,6 +2,8 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
+#include <utility>
 
 #include "pyoptim/matrix.hpp"
 
@@ -26,6 +28,12 @@ class Random {
 
   /// Uniform on 0 .. count - 1.
   Index below(Index count) { return static_cast<Index>(uniform() * static_cast<double>(count)); }
+
+  void shuffle(std::span<Index> items) {
+    for (Index left = std::ssize(items); left > 1; --left) {
+      std::swap(items[left - 1], items[below(left)]);
+    }
+  }
 
  private:
   std::uint64_t state_;

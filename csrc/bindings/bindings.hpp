@@ -48,6 +48,7 @@ Control control_of(const py::handle& source);
 py::dict dict_of(const Summary& summary);
 
 void bind_config(py::module_& module);
+void bind_descent(py::module_& module);
 void bind_svm(py::module_& module);
 
 }  // namespace pyoptim::bindings

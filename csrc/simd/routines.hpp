@@ -115,6 +115,17 @@ struct Routines {
                           T* out);
   double (*shift_floats)(const float* in, const double* centre, double scale, Count length, T* out);
 
+  /// (row - centre) . weights. The centre may be null.
+  double (*dot_row)(const T* row, const double* centre, const double* weights, Count length);
+  /// weights += amount * gains * (row - centre). The gains may be null, and the centre too.
+  void (*add_row)(const T* row, const double* centre, const double* gains, double amount,
+                  Count length, double* weights);
+  /// The sum of gains * (row - centre)^2. The centre may be null.
+  double (*row_norm)(const T* row, const double* centre, const double* gains, Count length);
+  /// sums += row - centre, and squares += (row - centre)^2
+  void (*add_moments)(const T* row, const double* centre, Count length, double* sums,
+                      double* squares);
+
   /// residual -= step * (raised - lowered), then the variable that gains most by going up.
   /// Scores are told apart best near `level`.
   Count (*step_and_search)(const StepArrays<T>&, const T* raised, const T* lowered, T step,

@@ -2,6 +2,7 @@
 #include "simd/curves.hpp"
 #include "simd/measures.hpp"
 #include "simd/pair_search.hpp"
+#include "simd/row_steps.hpp"
 #include "simd/row_sums.hpp"
 #include "simd/transpose.hpp"
 
@@ -23,6 +24,10 @@ constexpr Routines<T> table{
     .add_dots = add_dots<T>,
     .shift_doubles = shift_row<double, T>,
     .shift_floats = shift_row<float, T>,
+    .dot_row = dot_row<T>,
+    .add_row = add_row<T>,
+    .row_norm = row_norm<T>,
+    .add_moments = add_moments<T>,
     .step_and_search = step_and_search<T>,
     .find_partner = find_partner<T>,
 };

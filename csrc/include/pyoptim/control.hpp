@@ -41,6 +41,9 @@ enum class Status : std::uint8_t {
   rounding_floor,
   stalled,
   unbounded,
+  budget_spent,    ///< made the fixed number of steps that was asked for
+  no_improvement,  ///< met scikit-learn's stopping rule for SGD
+  diverged,
 };
 
 struct Summary {

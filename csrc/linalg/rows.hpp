@@ -1,0 +1,101 @@
+// A matrix made ready for quick products with one row at a time.
+#pragma once
+
+#include <algorithm>
+#include <functional>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "base/team.hpp"
+#include "pyoptim/matrix.hpp"
+#include "simd/routines.hpp"
+
+namespace pyoptim {
+
+using Point = std::vector<double>;
+
+/// A change of variables. Rows are read less `centre`, and steps are multiplied by `gains`.
+struct Frame {
+  Point gains;
+  Point centre;                ///< empty if no column is centred
+  std::vector<Index> centred;  ///< the columns whose centre is not zero
+};
+
+/// Refuses NaN, infinity and malformed rows. It copies the matrix only if dense rows are strided,
+/// or sparse ones are out of order.
+class Rows {
+ public:
+  Rows(const MatrixView& matrix, const Team& team);
+
+  /// A copy with the columns as rows. Row i is first multiplied by `factors[i]`, if there are any.
+  [[nodiscard]] Rows transposed(std::span<const double> factors, const Team& team) const;
+
+  [[nodiscard]] Index count() const { return count_; }
+  [[nodiscard]] Index columns() const { return columns_; }
+  [[nodiscard]] bool sparse() const { return sparse_; }
+  /// The mean number of entries stored in a row, and at least 1.
+  [[nodiscard]] Index mean_length() const { return mean_length_; }
+
+  /// Without a frame, the centre is 0 and the gains are 1.
+  [[nodiscard]] double dot(Index row, const double* weights, const Frame* frame = nullptr) const;
+  /// weights += amount * gains * (row - centre)
+  void add(Index row, double amount, double* weights, const Frame* frame = nullptr) const;
+  /// sums += amounts[k] * (row first + k), for up to `block` rows
+  void add_block(Index first, std::span<const double> amounts, double* sums) const;
+  static constexpr Index block = 8;
+
+  /// For each row, the sum of gains * (row - centre)^2.
+  [[nodiscard]] Point norms(const Frame& frame, const Team& team) const;
+
+  /// Starts to bring a row into the cache. A sparse row's place should be fetched earlier still.
+  void prefetch(Index row) const;
+  void prefetch_place(Index row) const {
+    if (sparse_) __builtin_prefetch(offsets_ + row);
+  }
+
+  /// Calls `visit(column, value)` for each stored entry, in column order.
+  template <class Visit>
+  void for_entries(Index row, const Visit& visit) const {
+    std::visit(
+        [&](const auto& view) {
+          if constexpr (requires { view.offsets; }) {
+            for (Index k = view.offsets[row], end = view.offsets[row + 1]; k < end; ++k) {
+              visit(Index{view.indices[k]}, double{view.values[k]});
+            }
+          } else {
+            const auto* values = view.data + (row * view.row_stride);
+            for (Index k = 0; k < view.columns; ++k) visit(k, double{values[k]});
+          }
+        },
+        view_);
+  }
+
+  /// sums += row - centre, and squares += (row - centre)^2, over the stored entries. Sparse rows
+  /// also count those entries.
+  void add_moments(Index row, const double* centre, double* sums, double* squares,
+                   double* counts) const;
+
+  /// The `width` totals that `body(begin, end, totals)` adds to over ranges of rows. The order of
+  /// the additions does not depend on the number of threads.
+  [[nodiscard]] Point sum_over(Index width, const Team& team,
+                               const std::function<void(Index, Index, double*)>& body) const;
+
+ private:
+  Rows() = default;
+  void adopt(const MatrixView& view, std::shared_ptr<void> storage);
+  template <class T>
+  [[nodiscard]] const simd::Routines<T>& routines(const T*) const;
+
+  MatrixView view_;
+  std::shared_ptr<void> storage_;
+  const Index* offsets_ = nullptr;
+  Index count_ = 0;
+  Index columns_ = 0;
+  Index mean_length_ = 1;
+  bool sparse_ = false;
+  const simd::Routines<float>* for_float_ = &simd::routines<float>();
+  const simd::Routines<double>* for_double_ = &simd::routines<double>();
+};
+
+}  // namespace pyoptim

@@ -1,0 +1,79 @@
+// How long a step is, and how a gradient becomes a move.
+#pragma once
+
+#include <cmath>
+#include <variant>
+
+#include "linalg/rows.hpp"
+#include "objective/penalty.hpp"
+#include "pyoptim/descent.hpp"
+
+namespace pyoptim {
+
+inline double step_at(const StepRule& rule, Index iteration) {
+  const auto t = static_cast<double>(iteration);
+  double step = rule.scale;
+  if (rule.power == 1) {
+    step /= rule.offset + t;
+  } else if (rule.power == 0.5) {
+    step /= std::sqrt(rule.offset + t);
+  } else if (rule.power != 0) {
+    step /= std::pow(rule.offset + t, rule.power);
+  }
+  if (rule.rate != 1) step *= std::pow(rule.rate, t);
+  return rule.horizon < infinity ? step * std::max(1 - (t / rule.horizon), 0.0) : step;
+}
+
+/// Refuses a rule whose steps are not finite, positive and non-increasing.
+void check_step_rule(const StepRule& rule);
+void check_update(const Update& update);
+
+struct StepperOptions {
+  Update update;
+  /// Multiply the step of each variable. Empty for the textbook recurrence.
+  Point gains;
+  /// Whether the L1 term is met by its proximal map, or by its subgradient.
+  bool proximal = true;
+};
+
+/// Holds an iterate and its running mean, and moves every coordinate on each step.
+class Stepper {
+ public:
+  Stepper(Point start, const Regularizer& regularizer, StepperOptions options);
+
+  /// Takes the gradient of the loss alone.
+  void step(const Point& gradient, double size);
+
+  [[nodiscard]] const Point& position() const { return x_; }
+  /// The mean of the iterates since `restart_mean`.
+  [[nodiscard]] Point mean() const;
+  void restart_mean();
+  /// How far a steady slope of 1 moves variable j, for each step of size 1.
+  [[nodiscard]] double pace(Index j) const;
+
+ private:
+  /// A policy's move for one variable, and the step that the proximal map is to match.
+  struct Move {
+    double change;
+    double reach;
+  };
+  template <class Policy>
+  void move_all(const Point& gradient, const Policy& policy);
+  void step(const PlainUpdate&, const Point& gradient, double size);
+  void step(const MomentumUpdate& momentum, const Point& gradient, double size);
+  void step(const AdamUpdate& adam, const Point& gradient, double size);
+
+  Regularizer regularizer_;
+  bool textbook_;
+  StepperOptions options_;
+  Point x_;
+  Point sum_;
+  Index summed_ = 0;
+  Index steps_ = 0;
+  Point previous_;  // momentum's last iterate
+  Point slopes_;    // Adam's running means
+  Point squares_;
+  Point denominators_;
+};
+
+}  // namespace pyoptim
