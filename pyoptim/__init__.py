@@ -6,6 +6,7 @@ from pkgutil import extend_path
 __path__ = extend_path(__path__, __name__)
 
 from pyoptim._config import show_config
+from pyoptim.linear_model import SGDClassifier, SGDRegressor
 from pyoptim.objectives import Function, Hinge, Huber, LeastSquares, Logistic, QuadraticProgram
 from pyoptim.solvers import (
     SMO,
@@ -43,6 +44,8 @@ __all__ = [
     "MiniBatchGradientDescent",
     "Momentum",
     "QuadraticProgram",
+    "SGDClassifier",
+    "SGDRegressor",
     "StochasticGradientDescent",
     "SubgradientDescent",
     "show_config",

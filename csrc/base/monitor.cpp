@@ -42,7 +42,10 @@ std::vector<Progress> History::finish(const Progress& last) {
 
 void merge_into(Summary& total, const Summary& part) {
   const auto badness = [](const Summary& summary) {
-    return std::pair(summary.status != Status::converged, summary.optimality);
+    const bool as_planned = summary.status == Status::converged ||
+                            summary.status == Status::budget_spent ||
+                            summary.status == Status::no_improvement;
+    return std::pair(!as_planned, summary.optimality);
   };
   if (total.message.empty() || (!part.message.empty() && badness(part) > badness(total))) {
     total.status = part.status;

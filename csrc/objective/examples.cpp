@@ -27,6 +27,16 @@ void check_examples(const Examples& examples) {
   }
 }
 
+double steepest_row(const Examples& examples, const Frame& frame, double intercept_gain,
+                    const Team& team) {
+  const Point norms = examples.rows->norms(frame, team);
+  double steepest = 0;
+  for (Index row = 0; row < std::ssize(norms); ++row) {
+    steepest = std::max(steepest, examples.weight(row) * (norms[row] + intercept_gain));
+  }
+  return steepest * traits_of(examples.loss).most_curvature;
+}
+
 Evaluation mean_loss(const Examples& examples, std::span<const double> x, double count,
                      const Team& team) {
   const Rows& rows = *examples.rows;

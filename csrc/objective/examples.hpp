@@ -34,6 +34,11 @@ struct Examples {
 /// Refuses targets, weights and widths that do not suit the rows or the loss.
 void check_examples(const Examples& examples);
 
+/// The largest curvature that one row's loss can have in a frame. `intercept_gain` is 0 without
+/// one.
+double steepest_row(const Examples& examples, const Frame& frame, double intercept_gain,
+                    const Team& team);
+
 struct Evaluation {
   double value = 0;
   Point gradient;

@@ -1,4 +1,5 @@
 from pyoptim._core.config import *
 from pyoptim._core.conversions import *
 from pyoptim._core.descent import *
+from pyoptim._core.sgd import *
 from pyoptim._core.svm import *

@@ -162,13 +162,8 @@ class StochasticWalk final : public Walk {
   /// A batch's curvature lies between that of the steepest row and that of all the rows.
   double curvature() override {
     const Frame frame{gains(), {}, {}};
-    const Point norms = rows_->norms(frame, problem_->team());
-    double steepest = 0;
-    for (Index row = 0; row < rows_->count(); ++row) {
-      steepest = std::max(steepest, loop_.examples.weight(row) * norms[row]);
-    }
-    steepest = (steepest * traits_of(loop_.examples.loss).most_curvature) +
-               (problem_->regularizer().curvature() * largest_magnitude(frame.gains));
+    double steepest = steepest_row(loop_.examples, frame, 0, problem_->team()) +
+                      (problem_->regularizer().curvature() * largest_magnitude(frame.gains));
     if (saga_) steepest *= 3;
     if (loop_.batch_size == 1) return steepest;
     const double share = 1.0 / loop_.batch_size;

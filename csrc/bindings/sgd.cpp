@@ -1,0 +1,105 @@
+#include "pyoptim/sgd.hpp"
+
+#include <pybind11/native_enum.h>
+#include <pybind11/stl.h>
+
+#include "bindings/bindings.hpp"
+
+namespace pyoptim::bindings {
+namespace {
+
+using py::literals::operator""_a;
+
+/// The state travels as a dict of arrays and numbers, which pickles. An absent key is a fresh
+/// start.
+template <class T>
+std::vector<T> vector_at(const py::dict& source, const char* key) {
+  return source.contains(key) ? vector_of(source[key].cast<Array<T>>()) : std::vector<T>();
+}
+
+Moments moments_at(const py::dict& source, const char* key) {
+  if (!source.contains(key)) return {};
+  const auto moments = source[key].cast<py::dict>();
+  return {moments["count"].cast<double>(), vector_at<double>(moments, "means"),
+          vector_at<double>(moments, "variances")};
+}
+
+SgdState state_of(const py::dict& source) {
+  const auto count_at = [&](const char* key) {
+    return source.contains(key) ? source[key].cast<Index>() : 0;
+  };
+  return {vector_at<double>(source, "iterates"),
+          vector_at<double>(source, "means"),
+          vector_at<Index>(source, "averaged"),
+          count_at("steps"),
+          count_at("rows_seen"),
+          moments_at(source, "columns"),
+          moments_at(source, "targets"),
+          moments_at(source, "weights")};
+}
+
+py::dict stored(const Moments& moments) {
+  return py::dict("count"_a = moments.count, "means"_a = array_of(moments.means),
+                  "variances"_a = array_of(moments.variances));
+}
+
+py::dict stored(const SgdState& state) {
+  return py::dict("iterates"_a = array_of(state.iterates), "means"_a = array_of(state.means),
+                  "averaged"_a = array_of(state.averaged), "steps"_a = state.steps,
+                  "rows_seen"_a = state.rows_seen, "columns"_a = stored(state.columns),
+                  "targets"_a = stored(state.targets), "weights"_a = stored(state.weights));
+}
+
+py::dict fit(const py::object& source, const Array<double>& targets, const Array<double>& weights,
+             const Array<double>& class_weights, const Array<Index>& held_out,
+             const SgdOptions& options, const py::dict& earlier, const py::object& controls) {
+  const Matrix matrix = matrix_of(source);
+  const SgdData data{matrix.view, span_of(targets), span_of(weights), span_of(class_weights),
+                     span_of(held_out)};
+  SgdState state = state_of(earlier);
+  const Control control = control_of(controls);
+  SgdFit found;
+  {
+    const py::gil_scoped_release unlocked;
+    found = fit_sgd(data, options, std::move(state), control);
+  }
+  return py::dict("model"_a = array_of(found.model), "state"_a = stored(found.state),
+                  "epochs"_a = found.epochs, "summary"_a = dict_of(found.summary));
+}
+
+Array<double> scores(const py::object& source, const Array<double>& weights,
+                     const Array<double>& intercepts, const py::object& controls) {
+  const Matrix matrix = matrix_of(source);
+  const Control control = control_of(controls);
+  Array<double> out({row_count(matrix.view), Index{intercepts.size()}});
+  const std::span<double> values(out.mutable_data(), out.size());
+  {
+    const py::gil_scoped_release unlocked;
+    linear_scores(matrix.view, span_of(weights), span_of(intercepts), values, control);
+  }
+  return out;
+}
+
+}  // namespace
+
+void bind_sgd(py::module_& module) {
+  py::native_enum<Schedule>(module, "Schedule", "enum.Enum")
+      .value("auto", Schedule::automatic)
+      .value("constant", Schedule::constant)
+      .value("optimal", Schedule::optimal)
+      .value("invscaling", Schedule::inverse_scaling)
+      .value("adaptive", Schedule::adaptive)
+      .value("pa1", Schedule::aggressive)
+      .value("pa2", Schedule::aggressive_2)
+      .finalize();
+  py::class_<SgdSteps>(module, "SgdSteps")
+      .def(py::init<Schedule, double, double, double, Index, Index, bool, std::uint64_t>());
+  py::class_<SgdStopping>(module, "SgdStopping")
+      .def(py::init<Index, std::optional<double>, Index, bool>());
+  py::class_<SgdOptions>(module, "SgdOptions")
+      .def(py::init<Loss, Penalty, bool, SgdSteps, SgdStopping>());
+  module.def("fit_sgd", fit);
+  module.def("linear_scores", scores);
+}
+
+}  // namespace pyoptim::bindings
