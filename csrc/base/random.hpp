@@ -29,6 +29,12 @@ class Random {
   /// Uniform on 0 .. count - 1.
   Index below(Index count) { return static_cast<Index>(uniform() * static_cast<double>(count)); }
 
+  void fill_below(Index count, std::span<Index> items) {
+    Random local = *this;  // a copy, which the stores cannot alias
+    for (Index& item : items) item = local.below(count);
+    *this = local;
+  }
+
   void shuffle(std::span<Index> items) {
     for (Index left = std::ssize(items); left > 1; --left) {
       std::swap(items[left - 1], items[below(left)]);

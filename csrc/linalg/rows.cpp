@@ -1,6 +1,5 @@
 #include "linalg/rows.hpp"
 
-#include <array>
 #include <atomic>
 #include <numeric>
 
@@ -9,9 +8,6 @@
 
 namespace pyoptim {
 namespace {
-
-template <class View>
-concept Sparse = requires(View view) { view.offsets; };
 
 struct SparseCopy {
   Point values;
@@ -78,30 +74,7 @@ std::shared_ptr<Buffer<Out>> packed_copy(const DenseView<T>& view, std::span<con
   return copy;
 }
 
-template <class T>
-[[gnu::always_inline]] inline void prefetch_range(const T* first, Index count) {
-  constexpr Index line = 64;
-  constexpr Index most = 16 * line;  // the hardware follows a longer run by itself
-  const auto* bytes = reinterpret_cast<const char*>(first);
-  const Index size = std::min(count * Index{sizeof(T)}, most);
-  for (Index k = 0; k < size; k += line) __builtin_prefetch(bytes + k);
-  __builtin_prefetch(bytes + size);
-}
-
-const double* centre_of(const Frame* frame) {
-  return frame == nullptr || frame->centred.empty() ? nullptr : frame->centre.data();
-}
-
 }  // namespace
-
-template <class T>
-const simd::Routines<T>& Rows::routines(const T*) const {
-  if constexpr (std::is_same_v<T, float>) {
-    return *for_float_;
-  } else {
-    return *for_double_;
-  }
-}
 
 Rows::Rows(const MatrixView& matrix, const Team& team) {
   adopt(matrix, nullptr);
@@ -131,6 +104,9 @@ void Rows::adopt(const MatrixView& view, std::shared_ptr<void> storage) {
   std::visit(
       [&]<class View>(const View& held) {
         if constexpr (Sparse<View>) offsets_ = held.offsets;
+        if constexpr (std::is_same_v<View, DenseView<double>>) {
+          if (columns_ <= widest_narrow) narrow_ = held;
+        }
       },
       view);
 }
@@ -168,140 +144,6 @@ Rows Rows::transposed(std::span<const double> factors, const Team& team) const {
   });
   turned.adopt(copy->view(count_), copy);
   return turned;
-}
-
-double Rows::dot(Index row, const double* weights, const Frame* frame) const {
-  return std::visit(
-      [&]<class View>(const View& view) {
-        if constexpr (Sparse<View>) {
-          std::array<double, 4> sums{};
-          Index k = view.offsets[row];
-          const Index end = view.offsets[row + 1];
-          const auto term = [&](Index at) { return view.values[at] * weights[view.indices[at]]; };
-          for (; k + 4 <= end; k += 4) {
-            for (Index part = 0; part < 4; ++part) sums[part] += term(k + part);
-          }
-          for (; k < end; ++k) sums[0] += term(k);
-          if (frame != nullptr) {
-            for (const Index j : frame->centred) sums[1] -= frame->centre[j] * weights[j];
-          }
-          return (sums[0] + sums[1]) + (sums[2] + sums[3]);
-        } else {
-          const auto* values = view.data + (row * view.row_stride);
-          return routines(values).dot_row(values, centre_of(frame), weights, columns_);
-        }
-      },
-      view_);
-}
-
-void Rows::add(Index row, double amount, double* weights, const Frame* frame) const {
-  const double* gains = frame == nullptr ? nullptr : frame->gains.data();
-  std::visit(
-      [&]<class View>(const View& view) {
-        if constexpr (Sparse<View>) {
-          const auto scatter = [&](const auto& gain) {
-#pragma GCC unroll 4
-            for (Index k = view.offsets[row], end = view.offsets[row + 1]; k < end; ++k) {
-              const Index j = view.indices[k];
-              weights[j] += amount * (view.values[k] * gain(j));
-            }
-          };
-          if (frame == nullptr) return scatter([](Index) { return 1.0; });
-          scatter([&](Index j) { return gains[j]; });
-          for (const Index j : frame->centred) weights[j] -= amount * (frame->centre[j] * gains[j]);
-        } else {
-          const auto* values = view.data + (row * view.row_stride);
-          routines(values).add_row(values, centre_of(frame), gains, amount, columns_, weights);
-        }
-      },
-      view_);
-}
-
-void Rows::add_block(Index first, std::span<const double> amounts, double* sums) const {
-  const Index count = std::ssize(amounts);
-  std::visit(
-      [&]<class View>(const View& view) {
-        if constexpr (Sparse<View>) {
-          for (Index k = 0; k < count; ++k) {
-            if (amounts[k] != 0) add(first + k, amounts[k], sums);
-          }
-        } else {
-          std::array<decltype(view.data), block> starts{};
-          for (Index k = 0; k < count; ++k) starts[k] = view.data + ((first + k) * view.row_stride);
-          routines(view.data).add_rows(starts.data(), amounts.data(), count, columns_, sums);
-        }
-      },
-      view_);
-}
-
-Point Rows::norms(const Frame& frame, const Team& team) const {
-  const double* gains = frame.gains.data();
-  const double* centre = centre_of(&frame);
-  const auto norm = [&]<class View>(const View& view, Index row) {
-    if constexpr (Sparse<View>) {
-      double sum = 0;
-      auto centred = frame.centred.begin();
-      const auto add_absent_before = [&](Index column) {
-        for (; centred != frame.centred.end() && *centred <= column; ++centred) {
-          if (*centred < column) sum += centre[*centred] * gains[*centred] * centre[*centred];
-        }
-      };
-      for (Index k = view.offsets[row]; k < view.offsets[row + 1]; ++k) {
-        const Index j = view.indices[k];
-        add_absent_before(j);
-        const double value = view.values[k] - (centre == nullptr ? 0 : centre[j]);
-        sum += value * gains[j] * value;
-      }
-      add_absent_before(columns_);
-      return sum;
-    } else {
-      const auto* values = view.data + (row * view.row_stride);
-      return routines(values).row_norm(values, centre, gains, columns_);
-    }
-  };
-  Point found(count_);
-  team.for_ranges(count_, 64, mean_length_ + 10.0, [&](Index begin, Index end, int) {
-    for (Index row = begin; row < end; ++row) {
-      found[row] = std::visit([&](const auto& view) { return norm(view, row); }, view_);
-    }
-  });
-  return found;
-}
-
-void Rows::prefetch(Index row) const {
-  std::visit(
-      [&]<class View>(const View& view) {
-        if constexpr (Sparse<View>) {
-          const Index count = view.offsets[row + 1] - view.offsets[row];
-          prefetch_range(view.indices + view.offsets[row], count);
-          prefetch_range(view.values + view.offsets[row], count);
-        } else {
-          prefetch_range(view.data + (row * view.row_stride), columns_);
-        }
-        // GCC otherwise finds this function free of effects, and drops the call.
-        asm volatile("");
-      },
-      view_);
-}
-
-void Rows::add_moments(Index row, const double* centre, double* sums, double* squares,
-                       double* counts) const {
-  std::visit(
-      [&]<class View>(const View& view) {
-        if constexpr (Sparse<View>) {
-          for (Index k = view.offsets[row]; k < view.offsets[row + 1]; ++k) {
-            const Index j = view.indices[k];
-            const double value = view.values[k] - centre[j];
-            sums[j] += value;
-            squares[j] += value * value;
-            ++counts[j];
-          }
-        } else {
-          const auto* values = view.data + (row * view.row_stride);
-          routines(values).add_moments(values, centre, columns_, sums, squares);
-        }
-      },
-      view_);
 }
 
 Point Rows::sum_over(Index width, const Team& team,

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -15,9 +16,12 @@ namespace pyoptim {
 
 using Point = std::vector<double>;
 
+template <class View>
+concept Sparse = requires(View view) { view.offsets; };
+
 /// A change of variables. Rows are read less `centre`, and steps are multiplied by `gains`.
 struct Frame {
-  Point gains;
+  Point gains;                 ///< empty for ones
   Point centre;                ///< empty if no column is centred
   std::vector<Index> centred;  ///< the columns whose centre is not zero
 };
@@ -41,9 +45,15 @@ class Rows {
   [[nodiscard]] double dot(Index row, const double* weights, const Frame* frame = nullptr) const;
   /// weights += amount * gains * (row - centre)
   void add(Index row, double amount, double* weights, const Frame* frame = nullptr) const;
+  /// The same for each row of a batch, where the amounts are `factor * slopes[k]`.
+  void dot_each(Indices batch, const double* weights, double* out,
+                const Frame* frame = nullptr) const;
+  void add_each(Indices batch, const double* slopes, double factor, double* weights,
+                const Frame* frame = nullptr) const;
   /// sums += amounts[k] * (row first + k), for up to `block` rows
   void add_block(Index first, std::span<const double> amounts, double* sums) const;
   static constexpr Index block = 8;
+  static constexpr Index widest_narrow = 7;
 
   /// For each row, the sum of gains * (row - centre)^2.
   [[nodiscard]] Point norms(const Frame& frame, const Team& team) const;
@@ -59,7 +69,7 @@ class Rows {
   void for_entries(Index row, const Visit& visit) const {
     std::visit(
         [&](const auto& view) {
-          if constexpr (requires { view.offsets; }) {
+          if constexpr (Sparse<decltype(view)>) {
             for (Index k = view.offsets[row], end = view.offsets[row + 1]; k < end; ++k) {
               visit(Index{view.indices[k]}, double{view.values[k]});
             }
@@ -71,10 +81,8 @@ class Rows {
         view_);
   }
 
-  /// sums += row - centre, and squares += (row - centre)^2, over the stored entries. Sparse rows
-  /// also count those entries.
-  void add_moments(Index row, const double* centre, double* sums, double* squares,
-                   double* counts) const;
+  /// sums += row - centre, and squares += (row - centre)^2. Only for dense rows.
+  void add_dense_moments(Index row, const double* centre, double* sums, double* squares) const;
 
   /// The `width` totals that `body(begin, end, totals)` adds to over ranges of rows. The order of
   /// the additions does not depend on the number of threads.
@@ -88,6 +96,9 @@ class Rows {
   [[nodiscard]] const simd::Routines<T>& routines(const T*) const;
 
   MatrixView view_;
+  /// Set if the rows are dense doubles, and so short that a call for each would cost more than its
+  /// arithmetic.
+  std::optional<DenseView<double>> narrow_;
   std::shared_ptr<void> storage_;
   const Index* offsets_ = nullptr;
   Index count_ = 0;

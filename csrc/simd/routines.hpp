@@ -120,7 +120,7 @@ struct Routines {
   /// weights += amount * gains * (row - centre). The gains may be null, and the centre too.
   void (*add_row)(const T* row, const double* centre, const double* gains, double amount,
                   Count length, double* weights);
-  /// The sum of gains * (row - centre)^2. The centre may be null.
+  /// The sum of gains * (row - centre)^2. The gains may be null, and the centre too.
   double (*row_norm)(const T* row, const double* centre, const double* gains, Count length);
   /// sums += row - centre, and squares += (row - centre)^2
   void (*add_moments)(const T* row, const double* centre, Count length, double* sums,

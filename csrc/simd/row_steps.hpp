@@ -52,6 +52,13 @@ XSIMD_INLINE auto with_centred(const T* row, const double* centre, const Body& b
   return body([=](auto read, Count k) { return read(row + k) - read(centre + k); });
 }
 
+/// Calls `body` with a reader of gains * x.
+template <class Reader, class Body>
+XSIMD_INLINE auto with_gains(const double* gains, const Reader& x, const Body& body) {
+  if (gains == nullptr) return body(x);
+  return body([=](auto read, Count k) { return x(read, k) * read(gains + k); });
+}
+
 template <class T>
 double dot_row(const T* row, const double* centre, const double* weights, Count length) {
   return with_centred(row, centre, [=](auto x) {
@@ -63,24 +70,20 @@ template <class T>
 void add_row(const T* row, const double* centre, const double* gains, double amount, Count length,
              double* weights) {
   with_centred(row, centre, [=](auto x) {
-    const auto add = [=](auto direction) {
+    with_gains(gains, x, [=](auto scaled) {
       for_lanes(length, [=](auto read, Count k) {
-        write(weights + k, read(weights + k) + (amount * direction(read, k)));
+        write(weights + k, read(weights + k) + (amount * scaled(read, k)));
       });
-    };
-    if (gains == nullptr) {
-      add(x);
-    } else {
-      add([=](auto read, Count k) { return x(read, k) * read(gains + k); });
-    }
+    });
   });
 }
 
 template <class T>
 double row_norm(const T* row, const double* centre, const double* gains, Count length) {
   return with_centred(row, centre, [=](auto x) {
-    return sum_lanes(length,
-                     [=](auto read, Count k) { return x(read, k) * read(gains + k) * x(read, k); });
+    return with_gains(gains, x, [=](auto scaled) {
+      return sum_lanes(length, [=](auto read, Count k) { return scaled(read, k) * x(read, k); });
+    });
   });
 }
 

@@ -34,7 +34,8 @@ class SGDRegressor(RegressorMixin, SGDEstimator):  # type: ignore[misc]
     tol : float or None, default=1e-3
         `fit` stops once `n_iter_no_change` epochs running have not improved on the best one by
         this much. It is no bound on the distance from the optimum. Under "auto" it is multiplied
-        by the first epoch's objective, if that is below 1. None makes `max_iter` epochs.
+        by the objective while that is above 1, or by the first epoch's if that was below 1. None
+        makes `max_iter` epochs.
     shuffle : bool, default=True
         Whether each epoch takes the rows in a fresh order.
     verbose : int, default=0

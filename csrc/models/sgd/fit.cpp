@@ -44,7 +44,7 @@ void check_call(const Rows& rows, const SgdData& data, const SgdOptions& options
            (std::ssize(moments.means) == width && std::ssize(moments.variances) == width);
   };
   require(fits(state.iterates, size) && fits(state.averaged, problem_count(data)) &&
-              (state.averaged.empty() || std::ssize(state.means) == size) &&
+              std::ssize(state.means) == (state.averaged.empty() ? 0 : size) &&
               suits(state.columns, rows.columns()) && suits(state.targets, 1) &&
               suits(state.weights, 1),
           "The earlier model does not match these features, classes and fit_intercept.");
@@ -59,43 +59,83 @@ std::vector<Index> training_rows(Index count, Indices held_out) {
   return rows;
 }
 
-/// Each thread takes some of the problems through the rows a chunk at a time, so that one read
-/// from memory serves them all.
-void run_epoch(const std::vector<Learner*>& learners, Indices order, Index chunk_rows,
-               double row_cycles, const Monitor& monitor, const Team& team) {
-  const Index count = std::ssize(learners);
-  const Index groups = std::min<Index>(count, team.size());
-  team.for_each(groups, row_cycles * count * std::ssize(order), [&](Index group, int) {
-    for (Index begin = 0; begin < std::ssize(order); begin += chunk_rows) {
-      const Index end = std::min(begin + chunk_rows, std::ssize(order));
-      for (Index k = group; k < count; k += groups) {
-        learners[k]->train(order, begin, end, begin / chunk_rows);
-        team.poll();
+class Epochs {
+ public:
+  Epochs(const Rows& rows, std::vector<Index> order, const SgdSteps& steps, Index rows_seen,
+         Monitor& monitor, const Team& team)
+      : order_(std::move(order)),
+        shuffle_(steps.shuffle),
+        random_(scramble(steps.seed) + rows_seen),
+        row_work_(rows.mean_length() + 16),
+        chunk_rows_(round_up(divide_up(chunk_work, row_work_), steps.batch_size)),
+        monitor_(&monitor),
+        team_(&team) {}
+
+  /// Trains until every learner has stopped. A twin shares each epoch with the only learner.
+  void run(std::vector<Learner>& learners, Learner* twin) {
+    std::vector<Learner*> active;
+    active.reserve(learners.size());
+    for (Learner& learner : learners) active.push_back(&learner);
+    while (!active.empty()) {
+      if (shuffle_) random_.shuffle(order_);
+      if (twin == nullptr) {
+        share_problems(active);
+      } else {
+        share_rows(*active[0], *twin);
       }
-      if (!monitor.out_of_time()) continue;
-      for (Index k = group; k < count; k += groups) learners[k]->stop(Status::time_limit);
+      for (Learner* learner : active) {
+        if (const auto status = monitor_->report(learner->end_epoch(), *team_))
+          learner->stop(*status);
+      }
+      std::erase_if(active, [](const Learner* learner) { return !learner->active(); });
+    }
+  }
+
+ private:
+  static constexpr Index chunk_work = 16'384;
+
+  [[nodiscard]] double epoch_cycles() const { return 2.0 * row_work_ * std::ssize(order_); }
+
+  void share_problems(std::span<Learner* const> learners) const {
+    const Index count = std::ssize(learners);
+    const Index group_size = divide_up(count, team_->size());
+    team_->for_each(divide_up(count, group_size), epoch_cycles() * count, [&](Index group, int) {
+      train(slice(learners, group * group_size, group_size), order_);
+    });
+  }
+
+  void share_rows(Learner& leader, Learner& twin) const {
+    twin.follow(leader);
+    const Index half = divide_up(std::ssize(order_), 2);
+    team_->for_each(2, epoch_cycles(), [&](Index part, int) {
+      Learner* const learner = part == 0 ? &leader : &twin;
+      train({&learner, 1}, slice(Indices(order_), part * half, half));
+    });
+    leader.absorb(twin);
+  }
+
+  /// A chunk at a time, so that one read from memory serves all the learners.
+  void train(std::span<Learner* const> learners, Indices rows) const {
+    for (Index begin = 0; begin < std::ssize(rows); begin += chunk_rows_) {
+      for (Learner* learner : learners) {
+        learner->train(rows, begin, std::min(begin + chunk_rows_, std::ssize(rows)),
+                       begin / chunk_rows_);
+        team_->poll();
+      }
+      if (!monitor_->out_of_time()) continue;
+      for (Learner* learner : learners) learner->stop(Status::time_limit);
       return;
     }
-  });
-}
-
-void run_epochs(std::vector<Learner>& learners, const Rows& rows, std::vector<Index> order,
-                const SgdSteps& steps, Random random, Monitor& monitor, const Team& team) {
-  constexpr Index chunk_entries = 16'384;
-  const Index row_work = rows.mean_length() + 16;
-  const Index chunk_rows = round_up(divide_up(chunk_entries, row_work), steps.batch_size);
-  std::vector<Learner*> active;
-  active.reserve(learners.size());
-  for (Learner& learner : learners) active.push_back(&learner);
-  while (!active.empty()) {
-    if (steps.shuffle) random.shuffle(order);
-    run_epoch(active, order, chunk_rows, 2.0 * row_work, monitor, team);
-    for (Learner* learner : active) {
-      if (const auto status = monitor.report(learner->end_epoch(), team)) learner->stop(*status);
-    }
-    std::erase_if(active, [](const Learner* learner) { return !learner->active(); });
   }
-}
+
+  std::vector<Index> order_;
+  bool shuffle_;
+  Random random_;
+  Index row_work_;
+  Index chunk_rows_;
+  Monitor* monitor_;
+  const Team* team_;
+};
 
 }  // namespace
 
@@ -124,14 +164,17 @@ SgdFit fit_sgd(const SgdData& data, const SgdOptions& options, SgdState state,
       state.iterates.back() = state.targets.means[0];
   }
 
+  const auto learner_for = [&](Index problem) {
+    return Learner(problem, examples_of(rows, training, options.loss, problem), data, options, plan,
+                   state);
+  };
   std::vector<Learner> learners;
   learners.reserve(problem_count(data));
-  for (Index problem = 0; problem < problem_count(data); ++problem) {
-    learners.emplace_back(problem, examples_of(rows, training, options.loss, problem), data,
-                          options, plan, state);
-  }
-  const Random random(scramble(options.steps.seed) + state.rows_seen);
-  run_epochs(learners, rows, std::move(order), options.steps, random, monitor, team);
+  for (Index problem = 0; problem < problem_count(data); ++problem)
+    learners.push_back(learner_for(problem));
+  const auto twin = plan.halved ? std::make_unique<Learner>(learner_for(0)) : nullptr;
+  Epochs(rows, std::move(order), options.steps, state.rows_seen, monitor, team)
+      .run(learners, twin.get());
 
   SgdFit fit;
   fit.state.columns = std::move(state.columns);

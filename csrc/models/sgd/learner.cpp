@@ -40,9 +40,8 @@ Learner::Learner(Index problem, const Examples& examples, const SgdData& data,
       start_(part_of(state.iterates, problem,
                      examples.rows->columns() + static_cast<Index>(options.fit_intercept))),
       loop_{examples,
-            plan.frame ? framed_iterate(*examples.rows, start_, regularizer_, *plan.frame,
-                                        plan.penalty_period)
-                       : lazy_iterate(*examples.rows, start_, regularizer_, 0),
+            plan.framing ? framed_iterate(*examples.rows, start_, regularizer_, *plan.framing)
+                         : lazy_iterate(*examples.rows, start_, regularizer_, 0),
             options.steps.batch_size, plan.row_rule, plan.norms},
       rule_(plan.steps),
       first_step_(step_at(plan.steps, state.steps)),
@@ -76,6 +75,22 @@ void Learner::train(Indices order, Index begin, Index end, Index chunk) {
   loss_sum_ += loop_.running_loss.value_or(0);
 }
 
+void Learner::absorb(Learner& twin) {
+  const std::span<double> ours = loop_.iterate->coordinates();
+  const std::span<double> theirs = twin.loop_.iterate->coordinates();
+  for (Index j = 0; j < std::ssize(ours); ++j) ours[j] = theirs[j] = (ours[j] + theirs[j]) / 2;
+  loss_sum_ += std::exchange(twin.loss_sum_, 0);
+  loss_count_ += std::exchange(twin.loss_count_, 0);
+  rows_seen_ += twin.rows_seen_;
+  if (twin.status_) stop(*twin.status_);
+}
+
+void Learner::follow(const Learner& leader) {
+  rule_ = leader.rule_;
+  steps_ = leader.steps_;
+  rows_seen_ = 0;
+}
+
 double Learner::penalty_of(const Point& x) const {
   return regularizer_.value(std::span(x).first(loop_.examples.rows->columns()));
 }
@@ -87,19 +102,21 @@ Progress Learner::end_epoch() {
       std::exchange(loss_sum_, 0) / std::max<Index>(std::exchange(loss_count_, 0), 1);
   const double objective = loss + penalty_of(x);
   const bool aggressive = loop_.rule == RowRule::aggressive || loop_.rule == RowRule::aggressive_2;
+  double scale = 1;
   double watched = aggressive ? loss : objective;
   if (!data_->held_out.empty()) {
     watched = -held_out_score(x);
-  } else if (epochs_ == 0 && options_->steps.schedule == Schedule::automatic) {
-    tolerance_scale_ = std::min(objective, 1.0);  // or small targets would stop a fit at once
+  } else if (options_->steps.schedule == Schedule::automatic) {
+    // Otherwise small targets would stop a fit at once, and large ones never.
+    if (epochs_ == 0) least_scale_ = std::min(objective, 1.0);
+    scale = std::max(least_scale_, std::min(objective, best_));
   }
   latest_ = {problem_, ++epochs_, objective, std::max(best_ - watched, 0.0)};
   history_.add(latest_);
   if (!std::isfinite(objective)) {
     status_ = Status::diverged;
   } else if (stopping.tolerance) {
-    const double needed = *stopping.tolerance * tolerance_scale_;
-    if (watched > best_ - needed || (watched == best_ && tolerance_scale_ == 0)) {
+    if (watched > best_ - (*stopping.tolerance * scale) || scale == 0) {
       note_stall();
     } else {
       stalls_ = 0;
@@ -157,8 +174,7 @@ Evaluation Learner::objective_at(const Point& x, const Team& team) const {
 }
 
 double Learner::stable_step(const Team& team) const {
-  const Frame plain{Point(loop_.examples.rows->columns(), 1.0), {}, {}};
-  return 1 / (steepest_row(loop_.examples, plain, options_->fit_intercept ? 1 : 0, team) +
+  return 1 / (steepest_row(loop_.examples, {}, options_->fit_intercept ? 1 : 0, team) +
               regularizer_.curvature());
 }
 

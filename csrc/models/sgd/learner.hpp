@@ -6,7 +6,8 @@
 
 namespace pyoptim {
 
-class Learner {
+/// Learners train side by side, so each has cache lines of its own.
+class alignas(64) Learner {
  public:
   /// `examples` gives the held-out rows no weight; `data` has their true weights.
   Learner(Index problem, const Examples& examples, const SgdData& data, const SgdOptions& options,
@@ -14,6 +15,10 @@ class Learner {
 
   /// Steps on `order[begin .. end)`, which is the `chunk`th part of this epoch.
   void train(Indices order, Index begin, Index end, Index chunk);
+  /// Takes in the half of an epoch that a twin has run. Both move to the mean of their weights.
+  void absorb(Learner& twin);
+  /// Takes over the leader's schedule.
+  void follow(const Learner& leader);
   /// Applies the stopping rule.
   Progress end_epoch();
   [[nodiscard]] bool active() const { return !status_; }
@@ -49,7 +54,7 @@ class Learner {
   Index loss_count_ = 0;
   Index epochs_ = 0;
   double best_ = infinity;
-  double tolerance_scale_ = 1;
+  double least_scale_ = 1;
   Index stalls_ = 0;
   std::optional<Status> status_;
   History history_;

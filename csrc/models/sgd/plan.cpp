@@ -33,35 +33,44 @@ double typical_curvature(const SgdOptions& options, const Moments& targets) {
          residual;
 }
 
-/// The penalty touches every column, so it is paid only as often as the steps have earned. Values
-/// are counted rather than entries, so that dense and sparse storage give the same model.
-Index penalty_period(const Rows& rows, Index batch_size) {
-  constexpr Index least_rows = 16;
+/// The mean number of non-zero values in a row, from a sample, and at least 1. Values are counted
+/// rather than entries, so that dense and sparse storage give the same model.
+double values_per_row(const Rows& rows) {
   const Index sampled = std::min<Index>(rows.count(), 64);
-  Index values = sampled;
+  double values = 0;
   for (Index k = 0; k < sampled; ++k) {
     rows.for_entries(k * rows.count() / sampled,
-                     [&](Index, double value) { values += static_cast<Index>(value != 0); });
+                     [&](Index, double value) { values += static_cast<double>(value != 0); });
   }
-  return divide_up(std::max(least_rows, 4 * rows.columns() * sampled / values), batch_size);
+  return std::max(values / sampled, 1.0);
 }
 
-StepPlan automatic_plan(const Rows& rows, const SgdData& data, const SgdOptions& options,
-                        SgdState& state, const Team& team) {
-  count_rows(rows, data, state, team);
-  require(state.columns.count > 0, "The rows to train on all have a weight of zero.");
-  const double loss_curvature = typical_curvature(options, state.targets);
-  const double curvature =
-      loss_curvature * (state.weights.means[0] > 0 ? state.weights.means[0] : 1);
-  Frame frame{Point(rows.columns()), {}, {}};
-  double row_curvature = options.fit_intercept ? 1 : 0;  // of a typical row, in the frame
-  for (Index j = 0; j < rows.columns(); ++j) {
-    const double mean = state.columns.means[j];
-    double spread = state.columns.variances[j];
-    // Such a mean needs a fifth of the rows to have the column, so centring keeps sparse steps
-    // cheap.
+/// One long problem would leave all cores but one idle. The choice must not depend on the threads
+/// at hand, or the result would. An average of two would spoil the zeros of an L1 penalty.
+bool repays_halving(Index training_rows, double row_values, const SgdData& data,
+                    const SgdOptions& options) {
+  const SgdSteps& steps = options.steps;
+  const bool long_enough =
+      training_rows / steps.batch_size >= 8192 && training_rows * row_values >= 1e6;
+  return long_enough && data.class_weights.size() <= 2 && steps.shuffle &&
+         steps.average_from == 0 && options.penalty.l1 == 0 && options.stopping.max_epochs >= 5;
+}
+
+/// Centres the columns and sets their gains. Returns the curvature of a typical row in that frame.
+double fit_frame(Framing& framing, const Moments& columns, double curvature,
+                 const SgdOptions& options) {
+  Frame& frame = framing.frame;
+  const Index count = std::ssize(columns.means);
+  frame.gains.resize(count);
+  double row_curvature = 0;
+  double plain_curvature = 0;
+  double largest_gain = 0;
+  for (Index j = 0; j < count; ++j) {
+    const double mean = columns.means[j];
+    double spread = columns.variances[j];
+    // A fifth of the rows must have a column with such a mean, so sparse steps stay cheap.
     if (options.fit_intercept && 4 * mean * mean > spread) {
-      frame.centre.resize(rows.columns());
+      frame.centre.resize(count);
       frame.centre[j] = mean;
       frame.centred.push_back(j);
     } else {
@@ -70,24 +79,48 @@ StepPlan automatic_plan(const Rows& rows, const SgdData& data, const SgdOptions&
     const double gain = 1 / ((curvature * spread) + (2 * options.penalty.l2));
     frame.gains[j] = std::isfinite(gain) ? gain : 0;
     row_curvature += curvature * spread * frame.gains[j];
+    plain_curvature += curvature * spread;
+    largest_gain = std::max(largest_gain, frame.gains[j]);
   }
-  if (options.fit_intercept) frame.gains.push_back(1 / curvature);
-  Point norms = rows.norms(frame, team);
+  // One gain for all spares each step a second array. It is taken if no column's step halves.
+  if (largest_gain > 0 && plain_curvature * largest_gain <= 2 * row_curvature) {
+    frame.gains = {};
+    framing.common_gain = largest_gain;
+    row_curvature = plain_curvature * largest_gain;
+  }
+  framing.intercept_gain = options.fit_intercept ? 1 / curvature : 0;
+  return std::max(row_curvature + (curvature * framing.intercept_gain), 1.0);
+}
+
+StepPlan automatic_plan(const Rows& rows, const SgdData& data, const SgdOptions& options,
+                        SgdState& state, const Team& team) {
+  count_rows(rows, data, state, team);
+  require(state.columns.count > 0, "The rows to train on all have a weight of zero.");
+  const double loss_curvature = typical_curvature(options, state.targets);
+  const double mean_weight = state.weights.means[0] > 0 ? state.weights.means[0] : 1;
+  Framing framing;
+  // The penalty touches every column, so it is paid only as often as the steps have earned.
+  const double row_values = values_per_row(rows);
+  const auto period_rows = static_cast<Index>(std::max(32.0, 8 * rows.columns() / row_values));
+  framing.period = divide_up(period_rows, options.steps.batch_size);
+  const double row_curvature =
+      fit_frame(framing, state.columns, loss_curvature * mean_weight, options);
+  Point norms = rows.norms(framing.frame, team);
   for (double& norm : norms)
-    norm = loss_curvature * (norm + (options.fit_intercept ? 1 / curvature : 0));
+    norm = loss_curvature * ((framing.common_gain * norm) + framing.intercept_gain);
 
   // The first step all but fits a typical row. It starts to decay after ten times the steps in
   // which a direction of typical curvature is learned.
-  row_curvature = std::max(row_curvature, 1.0);
   const SgdSteps& asked = options.steps;
   const double hold = 10 * row_curvature;
   StepRule steps{100 * asked.eta0 / row_curvature * std::pow(hold, asked.power), hold, asked.power};
+  const Index training_rows = rows.count() - std::ssize(data.held_out);
+  const bool halved = repays_halving(training_rows, row_values, data, options);
   if (!options.stopping.streaming) {
-    const Index epoch = divide_up(rows.count() - std::ssize(data.held_out), asked.batch_size);
+    const Index epoch = divide_up(training_rows, asked.batch_size * (halved ? 2 : 1));
     steps.horizon = state.steps + (static_cast<double>(options.stopping.max_epochs) * epoch);
   }
-  return {steps, RowRule::capped, std::move(norms), std::move(frame),
-          penalty_period(rows, asked.batch_size)};
+  return {steps, RowRule::capped, std::move(norms), std::move(framing), halved};
 }
 
 }  // namespace
@@ -110,7 +143,7 @@ StepPlan plan_steps(const Rows& rows, const SgdData& data, const SgdOptions& opt
         "learning_rate 'pa1' and 'pa2' need the loss 'hinge' or 'epsilon_insensitive'.");
     plan.row_rule =
         asked.schedule == Schedule::aggressive ? RowRule::aggressive : RowRule::aggressive_2;
-    plan.norms = rows.norms({Point(rows.columns(), 1.0), {}, {}}, team);
+    plan.norms = rows.norms({}, team);
   }
   return plan;
 }

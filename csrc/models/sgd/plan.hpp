@@ -11,9 +11,10 @@ struct StepPlan {
   StepRule steps;
   RowRule row_rule = RowRule::plain;
   Point norms;
-  /// The rest is for the automatic schedule.
-  std::optional<Frame> frame;
-  Index penalty_period = 1;
+  /// Only for the automatic schedule.
+  std::optional<Framing> framing;
+  /// Whether each epoch is run in two halves, side by side, whose results are averaged.
+  bool halved = false;
 };
 
 /// The automatic schedule first counts these rows into the state's moments.

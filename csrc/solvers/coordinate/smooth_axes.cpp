@@ -93,7 +93,7 @@ class LeastSquaresAxes final : public SmoothAxes {
         examples_(problem.examples()),
         roots_(root_weights(examples_)),
         columns_(examples_.rows->transposed(roots_, problem.team())),
-        curvatures_(columns_.norms({Point(roots_.size(), 1.0), {}, {}}, problem.team())),
+        curvatures_(columns_.norms({}, problem.team())),
         residuals_(roots_.size()) {
     refresh();
   }

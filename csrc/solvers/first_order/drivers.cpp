@@ -47,8 +47,9 @@ class Driver {
   }
 
   /// Each stage keeps one step size. If the iterates drift about as fast as the optimality says
-  /// they should, they need more time, so the next stage is longer. If they are at rest yet not
-  /// optimal, what remains is the jitter of the steps themselves, so the step is halved.
+  /// they should, they have further to go: the step doubles if they keep one heading and it is safe
+  /// to, and otherwise the next stage is longer. If they are at rest yet not optimal, what remains
+  /// is the jitter of the steps themselves, so the step is halved.
   Solution search() {
     constexpr Index shortest_stage = 16;
     auto status = tracker_->begin(start_);
@@ -77,8 +78,9 @@ class Driver {
         Point drift = drift_since(from, step * steps);
         if (found.optimality > 2 * largest_magnitude(drift)) {
           step /= 2;
+        } else if (step < longest_step && aligned(drift, last_drift)) {
+          step = std::min(2 * step, longest_step);
         } else {
-          if (aligned(drift, last_drift)) step = std::min(2 * step, longest_step);
           length = walk_->whole_epochs(length + (length / 4));
         }
         last_drift = std::move(drift);

@@ -16,23 +16,21 @@ class EagerIterate final : public Iterate {
         remembered_(saga ? rows.count() : 0),
         remembered_gradient_(rows.columns()) {}
 
-  [[nodiscard]] double predict(Index row) const override {
-    return rows_->dot(row, stepper_.position().data());
+  void predict(Indices batch, double* out) const override {
+    rows_->dot_each(batch, stepper_.position().data(), out);
   }
 
   void step(Indices batch, const double* slopes, double size) override {
-    const bool saga = !remembered_.empty();
-    const Index count = std::ssize(batch);
+    const double share = 1.0 / std::ssize(batch);
     gradient_ = remembered_gradient_;
-    for (Index k = 0; k < count; ++k) {
-      const double news = slopes[k] - (saga ? remembered_[batch[k]] : 0);
-      rows_->add(batch[k], news / count, gradient_.data());
-    }
+    rows_->add_each(batch, remembered_.empty() ? slopes : news_of(batch, slopes), share,
+                    gradient_.data());
     stepper_.step(gradient_, size);
-    for (Index k = 0; saga && k < count; ++k) {
-      const double news = slopes[k] - std::exchange(remembered_[batch[k]], slopes[k]);
-      rows_->add(batch[k], news / rows_->count(), remembered_gradient_.data());
-    }
+    if (remembered_.empty()) return;
+    // A row that comes twice in the batch is news only once.
+    for (Index k = 0; k < std::ssize(batch); ++k)
+      news_[k] = slopes[k] - std::exchange(remembered_[batch[k]], slopes[k]);
+    rows_->add_each(batch, news_.data(), 1.0 / rows_->count(), remembered_gradient_.data());
   }
 
   Point position() override { return stepper_.position(); }
@@ -41,9 +39,16 @@ class EagerIterate final : public Iterate {
   [[nodiscard]] double pace(Index j) const override { return stepper_.pace(j); }
 
  private:
+  const double* news_of(Indices batch, const double* slopes) {
+    news_.resize(batch.size());
+    for (Index k = 0; k < std::ssize(batch); ++k) news_[k] = slopes[k] - remembered_[batch[k]];
+    return news_.data();
+  }
+
   const Rows* rows_;
   Stepper stepper_;
   Point gradient_;
+  Point news_;
   Point remembered_;           // SAGA's last slope of each row
   Point remembered_gradient_;  // the mean gradient that those give; zero without SAGA
 };
@@ -62,8 +67,9 @@ class LazyIterate final : public Iterate {
     v_.resize(rows.columns());
   }
 
-  [[nodiscard]] double predict(Index row) const override {
-    return (scale_ * rows_->dot(row, v_.data())) + intercept_;
+  void predict(Indices batch, double* out) const override {
+    rows_->dot_each(batch, v_.data(), out);
+    for (double& product : std::span(out, batch.size())) product = (scale_ * product) + intercept_;
   }
 
   void step(Indices batch, const double* slopes, double size) override {
@@ -72,13 +78,9 @@ class LazyIterate final : public Iterate {
     if (std::abs(scale_) < 1e-4 || std::abs(scale_) > 1e4) fold();
     const double share = -size / std::ssize(batch);
     const double scaled_share = share / scale_;
-    for (Index k = 0; k < std::ssize(batch); ++k) {
-      if (slopes[k] == 0) continue;
-      const double amount = scaled_share * slopes[k];
-      rows_->add(batch[k], amount, v_.data());
-      if (averaging()) rows_->add(batch[k], -scale_sum_ * amount, rest_.data());
-      if (has_intercept_) intercept_ += share * slopes[k];
-    }
+    rows_->add_each(batch, slopes, scaled_share, v_.data());
+    if (averaging()) rows_->add_each(batch, slopes, -scale_sum_ * scaled_share, rest_.data());
+    if (has_intercept_) intercept_ += share * std::accumulate(slopes, slopes + batch.size(), 0.0);
     if (!received_.empty()) {
       owed_ += size * regularizer_.l1();
       for (const Index row : batch) rows_->for_entries(row, [&](Index j, double) { pay(j); });
@@ -150,37 +152,38 @@ class LazyIterate final : public Iterate {
 class FramedIterate final : public Iterate {
  public:
   FramedIterate(const Rows& rows, const Point& start, const Regularizer& regularizer,
-                const Frame& frame, Index period)
+                const Framing& framing)
       : rows_(&rows),
         regularizer_(regularizer),
-        frame_(&frame),
-        period_(period),
+        framing_(&framing),
+        frame_(&framing.frame),
         size_(std::ssize(start)),
-        weights_(size_),
+        weights_(rows.columns() + 1),
+        level_(&weights_[rows.columns()]),
         received_(regularizer.l1() > 0 ? rows.columns() : 0) {
     std::ranges::copy(start, weights_.data());
-    if (has_intercept()) level_ = start.back() + at_centre();
+    *level_ = has_intercept() ? start.back() + at_centre() : 0;
   }
 
-  [[nodiscard]] double predict(Index row) const override {
-    return rows_->dot(row, weights_.data(), frame_) + level_;
+  void predict(Indices batch, double* out) const override {
+    rows_->dot_each(batch, weights_.data(), out, frame_);
+    for (double& product : std::span(out, batch.size())) product += *level_;
   }
 
   void step(Indices batch, const double* slopes, double size) override {
     const double share = -size / std::ssize(batch);
-    for (Index k = 0; k < std::ssize(batch); ++k) {
-      if (slopes[k] == 0) continue;
-      rows_->add(batch[k], share * slopes[k], weights_.data(), frame_);
-      if (has_intercept()) level_ += share * frame_->gains.back() * slopes[k];
-    }
-    unpaid_ += size;
-    if (++pending_ == period_) settle();
+    rows_->add_each(batch, slopes, share * framing_->common_gain, weights_.data(), frame_);
+    if (has_intercept())
+      *level_ +=
+          share * framing_->intercept_gain * std::accumulate(slopes, slopes + batch.size(), 0.0);
+    unpaid_ += size * framing_->common_gain;
+    if (++pending_ == framing_->period) settle();
   }
 
   Point position() override {
     settle();
     Point x(weights_.data(), weights_.data() + size_);
-    if (has_intercept()) x.back() = level_ - at_centre();
+    if (has_intercept()) x.back() = *level_ - at_centre();
     return x;
   }
 
@@ -198,6 +201,11 @@ class FramedIterate final : public Iterate {
     summed_ = 0;
   }
 
+  std::span<double> coordinates() override {
+    settle();
+    return {weights_.data(), level_ + 1};
+  }
+
  private:
   [[nodiscard]] bool has_intercept() const { return size_ > rows_->columns(); }
 
@@ -211,19 +219,24 @@ class FramedIterate final : public Iterate {
   void settle() {
     if (pending_ == 0) return;
     const Index columns = rows_->columns();
-    const double* gains = frame_->gains.data();
+    const Point& gains = frame_->gains;
     double* weights = weights_.data();
     owed_ += unpaid_ * regularizer_.l1();
     for (Index j = 0; j < std::ssize(received_); ++j) {
-      weights[j] = truncate_weight(weights[j], owed_ * gains[j], received_[j]);
+      weights[j] =
+          truncate_weight(weights[j], owed_ * (gains.empty() ? 1 : gains[j]), received_[j]);
     }
-    if (const double decay = unpaid_ * regularizer_.curvature(); decay > 0) {
+    const double decay = unpaid_ * regularizer_.curvature();
+    if (decay > 0 && gains.empty()) {
+      const double factor = 1 / (1 + decay);
+      for (Index j = 0; j < columns; ++j) weights[j] *= factor;
+    } else if (decay > 0) {
       for (Index j = 0; j < columns; ++j) weights[j] /= 1 + (decay * gains[j]);
     }
     if (!sum_.empty()) {
       const auto steps = static_cast<double>(pending_);
       for (Index j = 0; j < columns; ++j) sum_[j] += steps * weights[j];
-      if (has_intercept()) sum_.back() += steps * (level_ - at_centre());
+      if (has_intercept()) sum_.back() += steps * (*level_ - at_centre());
       summed_ += pending_;
     }
     unpaid_ = 0;
@@ -232,11 +245,11 @@ class FramedIterate final : public Iterate {
 
   const Rows* rows_;
   Regularizer regularizer_;
+  const Framing* framing_;
   const Frame* frame_;
-  Index period_;
   Index size_;
   Buffer<double> weights_;
-  double level_ = 0;  // the prediction at the centre
+  double* level_;  // after the weights: the prediction at the centre
   Index pending_ = 0;
   double unpaid_ = 0;
   Point received_;
@@ -260,9 +273,8 @@ std::unique_ptr<Iterate> lazy_iterate(const Rows& rows, Point start, const Regul
 }
 
 std::unique_ptr<Iterate> framed_iterate(const Rows& rows, const Point& start,
-                                        const Regularizer& regularizer, const Frame& frame,
-                                        Index period) {
-  return std::make_unique<FramedIterate>(rows, start, regularizer, frame, period);
+                                        const Regularizer& regularizer, const Framing& framing) {
+  return std::make_unique<FramedIterate>(rows, start, regularizer, framing);
 }
 
 }  // namespace pyoptim

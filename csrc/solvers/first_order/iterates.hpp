@@ -8,14 +8,15 @@
 namespace pyoptim {
 
 /// An entry of the start after the last column is an intercept, which is not penalised.
-class Iterate {
+/// Iterates are moved side by side, so each has cache lines of its own.
+class alignas(64) Iterate {
  public:
   Iterate() = default;
   Iterate(const Iterate&) = delete;
   Iterate& operator=(const Iterate&) = delete;
   virtual ~Iterate() = default;
 
-  [[nodiscard]] virtual double predict(Index row) const = 0;
+  virtual void predict(Indices batch, double* out) const = 0;
   /// One step, where the gradient of the loss is the mean over the batch of slope * row.
   virtual void step(Indices batch, const double* slopes, double size) = 0;
 
@@ -23,6 +24,9 @@ class Iterate {
   /// The mean of the iterates since `restart_mean`, before which none is kept.
   virtual Point mean() = 0;
   virtual void restart_mean() = 0;
+  /// Numbers that fix the position and may be overwritten, if there are such. The position is
+  /// linear in them.
+  virtual std::span<double> coordinates() { return {}; }
   /// How far a steady slope of 1 moves variable j, for each step of size 1.
   [[nodiscard]] virtual double pace(Index) const { return 1; }
 };
@@ -38,10 +42,17 @@ std::unique_ptr<Iterate> eager_iterate(const Rows& rows, Point start,
 std::unique_ptr<Iterate> lazy_iterate(const Rows& rows, Point start, const Regularizer& regularizer,
                                       double least_decay);
 
-/// Steps in a frame, whose last gain is the intercept's, each at the cost of its rows' entries.
-/// The penalty is paid, and the mean sampled, once in `period` steps.
+struct Framing {
+  Frame frame;
+  /// Multiplies the frame's gains.
+  double common_gain = 1;
+  double intercept_gain = 1;
+  /// The penalty is paid, and the mean sampled, once in this many steps.
+  Index period = 1;
+};
+
+/// Steps in a frame, each at the cost of its rows' entries.
 std::unique_ptr<Iterate> framed_iterate(const Rows& rows, const Point& start,
-                                        const Regularizer& regularizer, const Frame& frame,
-                                        Index period);
+                                        const Regularizer& regularizer, const Framing& framing);
 
 }  // namespace pyoptim

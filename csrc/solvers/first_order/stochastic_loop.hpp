@@ -14,7 +14,8 @@ enum class RowRule : std::uint8_t {
   aggressive_2,  ///< passive-aggressive II: loss / (norm + 1 / (2 step))
 };
 
-/// The sums, over a row's visits, of the tangents to its loss: constant + slope * prediction.
+/// The sums, over a row's visits, of the tangents to its weighted loss: constant + slope *
+/// prediction.
 struct Tangents {
   double visits = 0;
   double constant = 0;

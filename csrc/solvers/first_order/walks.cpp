@@ -76,7 +76,11 @@ class Sampler {
 
   Indices draw(Index count) {
     draws_.resize(count);
-    for (Index& row : draws_) row = order_.empty() ? random_.below(rows_) : next_of_epoch();
+    if (order_.empty()) {
+      random_.fill_below(rows_, draws_);
+    } else {
+      for (Index& row : draws_) row = next_of_epoch();
+    }
     return draws_;
   }
 
@@ -136,7 +140,7 @@ class StochasticWalk final : public Walk {
           for (Index row = begin; row < end; ++row) {
             const Tangents& tangents = loop_.tangents[row];
             if (tangents.visits == 0) continue;
-            const double share = loop_.examples.weight(row) / (tangents.visits * rows_->count());
+            const double share = 1 / (tangents.visits * rows_->count());
             rows_->add(row, share * tangents.slope, out);
             out[columns] += share * tangents.constant;
           }
