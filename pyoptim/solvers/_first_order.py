@@ -149,7 +149,7 @@ class _Stochastic(_FirstOrder):
         batch_size, shuffle = settings.get("batch_size", 1), settings["shuffle"]
         if shuffle is None:
             shuffle = settings["step"] is None
-        rows = max(20_000_000, 1000 * len(getattr(task.objective, "y", ())))
+        rows = max(100_000_000, 1000 * len(getattr(task.objective, "y", ())))
         options = _options(settings, max(rows // batch_size, 100_000), jitters=not settings["saga"])
         seed = seed_of(settings["random_state"])
         sampling = _core.Sampling(batch_size, shuffle, settings["saga"], seed)
@@ -176,7 +176,7 @@ class StochasticGradientDescent(_Stochastic):
     tol : float, default=1e-4
         As for `SubgradientDescent`, over all the rows. It is checked at most once an epoch.
     max_iter : int, optional
-        The most steps; by default those of 1,000 epochs or 20 million rows, whichever is more.
+        The most steps; by default those of 1,000 epochs or 100 million rows, whichever is more.
     random_state : int or RandomState, optional
         Seeds the choice of rows.
     average : bool, optional
