@@ -32,6 +32,21 @@ const double* centre_of(const Frame* frame) {
   return frame == nullptr || frame->centred.empty() ? nullptr : frame->centre.data();
 }
 
+template <class View, class Gain>
+double sparse_norm(const View& view, Index row, const Frame& frame, const Gain& gain) {
+  const auto term = [&](Index j, double value) { return value * gain(j) * value; };
+  const Index end = view.offsets[row + 1];
+  Index k = view.offsets[row];
+  double sum = 0;
+  for (const Index j : frame.centred) {
+    for (; k < end && view.indices[k] < j; ++k) sum += term(view.indices[k], view.values[k]);
+    const double value = k < end && view.indices[k] == j ? view.values[k++] : 0;
+    sum += term(j, value - frame.centre[j]);
+  }
+  for (; k < end; ++k) sum += term(view.indices[k], view.values[k]);
+  return sum;
+}
+
 }  // namespace
 
 template <class T>
@@ -136,34 +151,19 @@ void Rows::add_block(Index first, std::span<const double> amounts, double* sums)
 Point Rows::norms(const Frame& frame, const Team& team) const {
   const double* gains = gains_of(&frame);
   const double* centre = centre_of(&frame);
-  // For each thread, the last row in which each column was stored.
-  std::vector<std::vector<Index>> seen(team.size());
-  const auto norm = [&]<class View>(const View& view, Index row, std::vector<Index>& last_row) {
+  const auto norm = [&]<class View>(const View& view, Index row) {
     if constexpr (Sparse<View>) {
-      if (centre != nullptr) last_row.resize(columns_, -1);
-      return with_gains(gains, [&](const auto& gain) {
-        double sum = 0;
-        for (Index k = view.offsets[row]; k < view.offsets[row + 1]; ++k) {
-          const Index j = view.indices[k];
-          const double value = view.values[k] - (centre == nullptr ? 0 : centre[j]);
-          sum += value * gain(j) * value;
-          if (centre != nullptr) last_row[j] = row;
-        }
-        for (const Index j : frame.centred) {
-          if (last_row[j] != row) sum += centre[j] * gain(j) * centre[j];
-        }
-        return sum;
-      });
+      return with_gains(gains,
+                        [&](const auto& gain) { return sparse_norm(view, row, frame, gain); });
     } else {
       const auto* values = view.data + (row * view.row_stride);
       return routines(values).row_norm(values, centre, gains, columns_);
     }
   };
   Point found(count_);
-  team.for_ranges(count_, 64, mean_length_ + 10.0, [&](Index begin, Index end, int worker) {
+  team.for_ranges(count_, 64, mean_length_ + 10.0, [&](Index begin, Index end, int) {
     for (Index row = begin; row < end; ++row) {
-      found[row] =
-          std::visit([&](const auto& view) { return norm(view, row, seen[worker]); }, view_);
+      found[row] = std::visit([&](const auto& view) { return norm(view, row); }, view_);
     }
   });
   return found;

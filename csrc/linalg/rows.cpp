@@ -26,13 +26,14 @@ bool is_canonical(const View& view, const Team& team) {
   std::atomic<bool> canonical = true;
   const double length = static_cast<double>(view.offsets[view.rows]) / (view.rows + 1);
   team.for_ranges(view.rows, 64, length, [&](Index begin, Index end, int) {
-    int faults = 0;
+    unsigned faults = 0;
     for (Index row = begin; row < end; ++row) {
       const auto* columns = view.indices + view.offsets[row];
       const Index count = view.offsets[row + 1] - view.offsets[row];
       if (count == 0) continue;
-      faults |= static_cast<int>(columns[0] < 0 || columns[count - 1] >= view.columns);
-      for (Index k = 1; k < count; ++k) faults |= static_cast<int>(columns[k] <= columns[k - 1]);
+      faults |= static_cast<unsigned>(columns[0] < 0 || columns[count - 1] >= view.columns);
+      for (Index k = 1; k < count; ++k)
+        faults |= static_cast<unsigned>(columns[k] <= columns[k - 1]);
     }
     if (faults != 0) canonical = false;
   });

@@ -23,7 +23,7 @@ concept Sparse = requires(View view) { view.offsets; };
 struct Frame {
   Point gains;                 ///< empty for ones
   Point centre;                ///< empty if no column is centred
-  std::vector<Index> centred;  ///< the columns whose centre is not zero
+  std::vector<Index> centred;  ///< the columns whose centre is not zero, in order
 };
 
 /// Refuses NaN, infinity and malformed rows. It copies the matrix only if dense rows are strided,

@@ -147,7 +147,7 @@ Point QuadraticProblem::curvature_times(const Point& direction) {
   return product;
 }
 
-Point QuadraticProblem::curvature_diagonal() const {
+Point QuadraticProblem::diagonal() const {
   Point diagonal(size());
   for (Index j = 0; j < size(); ++j) {
     matrix_.for_entries(j, [&](Index column, double value) {
@@ -171,6 +171,11 @@ Evaluation FunctionProblem::evaluate(const Point& x) {
   found.value = value(x);
   if (std::isfinite(found.value)) function_->gradient(x, found.gradient);
   return found;
+}
+
+Point FunctionProblem::curvature_diagonal() const {
+  Point ones(size(), 1.0);
+  return ones;
 }
 
 /// By a difference of gradients at the start.

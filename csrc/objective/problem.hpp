@@ -89,9 +89,10 @@ class QuadraticProblem final : public Problem {
   QuadraticProblem(const Minimization& task, const QuadraticObjective& objective, const Team& team);
 
   [[nodiscard]] const Rows& matrix() const { return matrix_; }
-  [[nodiscard]] Point curvature_diagonal() const override;
+  [[nodiscard]] Point diagonal() const;
 
  private:
+  [[nodiscard]] Point curvature_diagonal() const override { return diagonal(); }
   Evaluation evaluate(const Point& x) override;
   Point curvature_times(const Point& direction) override;
 
@@ -111,7 +112,7 @@ class FunctionProblem final : public Problem {
  private:
   Evaluation evaluate(const Point& x) override;
   Point curvature_times(const Point& direction) override;
-  [[nodiscard]] Point curvature_diagonal() const override { return Point(size(), 1.0); }
+  [[nodiscard]] Point curvature_diagonal() const override;
 
   const FunctionObjective* function_;
 };

@@ -31,7 +31,7 @@ std::optional<Status> Tracker::begin(const Assessment& start) {
 }
 
 void Tracker::record(const Point& x, const Assessment& assessment) {
-  constexpr Index most_values = Index{1} << 27U;
+  constexpr Index most_values = 125'000'000;
   require(std::ssize(path_) + std::ssize(x) + (4 * std::ssize(recorded_)) <= most_values,
           "record=True has kept 1 GB of iterates after ", iterations_, " steps. Lower max_iter.");
   path_.insert(path_.end(), x.begin(), x.end());

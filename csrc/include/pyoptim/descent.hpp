@@ -88,7 +88,7 @@ struct Minimization {
   std::span<const double> start;
   Bounds bounds;
   /// If not empty, it holds the current point whenever the callback is called.
-  std::span<double> latest = {};
+  std::span<double> latest = {};  // NOLINT(readability-redundant-member-init): may be left out
 };
 
 /// Needs a smooth loss. The L1 penalty and the bounds are met by proximal steps.

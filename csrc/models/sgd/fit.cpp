@@ -1,4 +1,6 @@
 // The epochs of an SGD fit, over all its problems.
+#include <array>
+
 #include "base/random.hpp"
 #include "models/sgd/learner.hpp"
 
@@ -106,10 +108,10 @@ class Epochs {
 
   void share_rows(Learner& leader, Learner& twin) const {
     twin.follow(leader);
+    const std::array pair{&leader, &twin};
     const Index half = divide_up(std::ssize(order_), 2);
     team_->for_each(2, epoch_cycles(), [&](Index part, int) {
-      Learner* const learner = part == 0 ? &leader : &twin;
-      train({&learner, 1}, slice(Indices(order_), part * half, half));
+      train(std::span(pair).subspan(part, 1), slice(Indices(order_), part * half, half));
     });
     leader.absorb(twin);
   }

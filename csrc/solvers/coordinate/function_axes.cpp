@@ -62,7 +62,7 @@ Sample narrow(const Curve& curve, Bracket bracket) {
                     (2 * ((above * left_rise) + (below * right_rise)));
     if (count % 2 == 1 && below + above > earlier_width / 2) offset = golden * wider;
     if (count % 2 == 1) earlier_width = below + above;
-    if (!(offset > -below && offset < above)) offset = golden * wider;
+    if (std::isnan(offset) || offset <= -below || offset >= above) offset = golden * wider;
     if (std::abs(offset) < resolution) offset = std::copysign(resolution, wider);
     const Sample tried{best.at + offset, curve(best.at + offset)};
     if (tried.value < best.value) {

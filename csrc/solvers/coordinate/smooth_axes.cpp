@@ -36,13 +36,6 @@ class SmoothAxes : public Axes {
     double curvature = 0;
   };
 
-  /// Of the loss alone.
-  virtual Derivatives derivatives(Index j) = 0;
-  /// Brings the running quantities into line with a change of coordinate j.
-  virtual void shift(Index j, double change) = 0;
-  /// Recomputes them, which clears the rounding that they have gathered.
-  virtual void refresh() = 0;
-
   [[nodiscard]] const Regularizer& regularizer() const { return problem_->regularizer(); }
 
   /// The minimum of the loss's quadratic model plus the regularizer. It may be infinite.
@@ -61,6 +54,13 @@ class SmoothAxes : public Axes {
   }
 
  private:
+  /// Of the loss alone.
+  virtual Derivatives derivatives(Index j) = 0;
+  /// Brings the running quantities into line with a change of coordinate j.
+  virtual void shift(Index j, double change) = 0;
+  /// Recomputes them, which clears the rounding that they have gathered.
+  virtual void refresh() = 0;
+
   Problem* problem_;
   Index sweeps_ = 0;
 };
@@ -70,7 +70,7 @@ class QuadraticAxes final : public SmoothAxes {
   explicit QuadraticAxes(QuadraticProblem& problem)
       : SmoothAxes(problem),
         quadratic_(&problem),
-        diagonal_(problem.curvature_diagonal()),
+        diagonal_(problem.diagonal()),
         gradient_(problem.loss_at(x_).gradient) {}
 
  private:
@@ -155,7 +155,7 @@ class LossAxes final : public SmoothAxes {
       double target = std::clamp(newton_target(j, loss), x_[j] - reach, x_[j] + reach);
       if (target == x_[j]) break;
       if (target <= low || target >= high) target = std::midpoint(low, high);
-      if (!(target > low && target < high)) break;
+      if (!std::isfinite(target) || target == low || target == high) break;
       move_to(j, target);
     }
     return true;

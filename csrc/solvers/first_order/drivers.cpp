@@ -33,7 +33,7 @@ class Driver {
       Point x = candidate();
       const Assessment found = assess(x, walk_->minorant());
       if (found.value < bottomless) return finish(Status::unbounded);
-      if (!(found.value <= ceiling)) return diverged();
+      if (!(found.value <= ceiling)) return diverged(rule);
       answer_ = std::move(x);
       assessment_ = found;
       status = tracker_->report(answer_, found);
@@ -42,7 +42,8 @@ class Driver {
     const bool rose = *status != Status::converged && assessment_.value > start_.value;
     const bool plain = !std::holds_alternative<AdamUpdate>(options_->update);
     const bool kinked = problem_->convex() ? !problem_->smooth() : walk_->minorant().has_value();
-    if (rose && plain && !kinked && step_at(rule, 0) * walk_->curvature() > 2) return diverged();
+    if (rose && plain && !kinked && step_at(rule, 0) * walk_->curvature() > 2)
+      return diverged(rule);
     return finish(*status);
   }
 
@@ -144,7 +145,7 @@ class Driver {
 
   [[nodiscard]] bool blew_up(const Assessment& found) const {
     const double allowance = std::abs(start_.value) + (start_.value - assessment_.value);
-    return !(found.value <= start_.value + std::abs(allowance) && std::isfinite(found.optimality));
+    return !std::isfinite(found.optimality) || found.value > start_.value + std::abs(allowance);
   }
 
   /// The iterates only jitter around a zero or a bound. Variables within a proximal step of one are
@@ -182,13 +183,13 @@ class Driver {
     return dot(a, b) > 0.7 * std::sqrt(dot(a, a) * dot(b, b));
   }
 
-  Solution diverged() {
+  Solution diverged(const StepRule& rule) {
     const double stable = 1 / walk_->curvature();
     const auto* momentum = std::get_if<MomentumUpdate>(&options_->update);
     const double advised =
         momentum == nullptr || walk_->epoch() == 1 ? stable : stable * (1 - momentum->beta);
     std::string advice = "Use a shorter step, or leave step=None.";
-    if (std::isfinite(advised) && advised < step_at(*options_->step, 0)) {
+    if (std::isfinite(advised) && advised < step_at(rule, 0)) {
       advice = text("A step of ", advised, " would be stable", problem_->convex() ? "" : " near x0",
                     "; or leave step=None to have one found.");
     }

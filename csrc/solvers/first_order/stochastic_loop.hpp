@@ -27,9 +27,9 @@ struct StochasticLoop {
   std::unique_ptr<Iterate> iterate;
   Index batch_size = 1;
   RowRule rule = RowRule::plain;
-  std::span<const double> norms = {};  ///< of each row, unless the rule is plain
+  std::span<const double> norms;  ///< of each row, unless the rule is plain
   /// If not empty, gathers each row's tangents.
-  std::vector<Tangents> tangents = {};
+  std::vector<Tangents> tangents;
   /// If set, the weighted loss of each row, as found before its step, is added to it.
   std::optional<double> running_loss = std::nullopt;
 
