@@ -200,6 +200,8 @@ def solve(objective=SQUARES, *arguments, **settings):
     [
         (lambda: solve(po.LeastSquares(np.where(X > 2, np.nan, X), Y)), "X contains NaN"),
         (lambda: solve(po.LeastSquares(X * 1e200, Y)), "overflow"),
+        (lambda: solve(po.LeastSquares(X * 1e-170, Y)), "underflow"),
+        (lambda: po.CoordinateDescent().minimize(po.LeastSquares(X * 1e-170, Y)), "underflow"),
         (lambda: po.LeastSquares(X, Y[1:]), "y must have shape"),
         (lambda: po.LeastSquares(X, Y * np.inf), "y contains NaN or infinity"),
         (lambda: po.LeastSquares(X, Y, l1=-1), "'l1'"),

@@ -141,10 +141,18 @@ def test_scale_does_not_fool_a_solver(kind, scales, size):
     assert_allclose(result.x * scales / size, problem("squares")[2], atol=1e-3)
 
 
-@pytest.mark.parametrize("kind", [po.GradientDescent, po.CoordinateDescent])
-def test_a_tolerance_below_rounding_stops_promptly(kind):
+@pytest.mark.parametrize(
+    "solver",
+    [
+        po.GradientDescent(),
+        po.GradientDescent(0.2),
+        po.CoordinateDescent(),
+        po.SubgradientDescent(),
+    ],
+)
+def test_a_tolerance_below_rounding_stops_promptly(solver):
     with pytest.warns(ConvergenceWarning, match="rounding floor"):
-        result = kind(tol=1e-30).minimize(po.LeastSquares(X, Y))
+        result = clone(solver).set_params(tol=1e-30).minimize(po.LeastSquares(X, Y))
     assert not result.success
     assert result.nit < 5000
     assert result.optimality < 1e-13

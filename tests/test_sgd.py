@@ -187,6 +187,7 @@ def test_controls(capsys):
         (lambda: SGDRegressor(penalty="elasticnet", l1_ratio=None).fit(D, TARGET), "l1_ratio"),
         (lambda: SGDRegressor().fit(D, TARGET, coef_init=[1, 2]), "shape"),
         (lambda: SGDRegressor().fit(D * 1e200, TARGET), "overflow"),
+        (lambda: SGDRegressor(penalty=None).fit(D * 1e-170, TARGET), "underflow"),
         (lambda: SGDRegressor(early_stopping=True).partial_fit(D, TARGET), "early_stopping"),
         (lambda: SGDClassifier().partial_fit(D, LABEL), "classes must be passed"),
         (lambda: SGDClassifier().partial_fit(D, LABEL, [0, 1]), "not in classes"),

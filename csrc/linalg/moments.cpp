@@ -76,6 +76,14 @@ Moments column_moments(const Rows& rows, std::span<const double> weights, const 
   return moments;
 }
 
+void require_no_underflow(const Moments& moments) {
+  for (Index j = 0; j < std::ssize(moments.means); ++j) {
+    const double mean = moments.means[j];
+    require(mean == 0 || (mean * mean) + moments.variances[j] > 1e-300, "The squares of column ", j,
+            " underflow. Scale it up, or add an L2 penalty.");
+  }
+}
+
 void merge_into(Moments& total, const Moments& part) {
   if (total.count == 0) {
     total = part;

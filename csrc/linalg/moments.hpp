@@ -10,6 +10,9 @@ namespace pyoptim {
 /// exactly 0. Refuses a column whose squares overflow.
 Moments column_moments(const Rows& rows, std::span<const double> weights, const Team& team);
 
+/// Refuses a column that is not zero but whose squares are, so that it has no curvature to go by.
+void require_no_underflow(const Moments& moments);
+
 /// Makes `total` the moments of both sets of rows.
 void merge_into(Moments& total, const Moments& part);
 

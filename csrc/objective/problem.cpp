@@ -116,7 +116,9 @@ Point LinearProblem::curvature_times(const Point& direction) {
 }
 
 Point LinearProblem::curvature_diagonal() const {
-  auto [count, means, diagonal] = column_moments(rows_, examples_.weights, team());
+  Moments moments = column_moments(rows_, examples_.weights, team());
+  if (regularizer().curvature() == 0) require_no_underflow(moments);
+  auto& [count, means, diagonal] = moments;
   const double curvature = traits_of(examples_.loss).most_curvature;
   for (Index j = 0; j < size(); ++j)
     diagonal[j] = curvature * (diagonal[j] + (means[j] * means[j]));

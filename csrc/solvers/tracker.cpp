@@ -1,6 +1,12 @@
 #include "solvers/tracker.hpp"
 
 namespace pyoptim {
+namespace {
+
+/// A gradient this much smaller than the problem's own may be all rounding.
+constexpr double negligible = 1e-7;
+
+}  // namespace
 
 Tracker::Tracker(Problem& problem, const Stopping& stopping, std::span<double> latest,
                  const Control& control)
@@ -63,7 +69,7 @@ std::optional<Status> Tracker::report_descent(const Point& x, const Assessment& 
 }
 
 Status Tracker::stuck(const Assessment& assessment) const {
-  const bool tiny = assessment.optimality <= 1e-7 * gradient_scale_;
+  const bool tiny = assessment.optimality <= negligible * gradient_scale_;
   if (!tiny && !problem_->convex()) return Status::stalled;
   return stopping_.tolerance > 0 ? Status::rounding_floor : Status::budget_spent;
 }
@@ -101,7 +107,8 @@ std::string Tracker::describe(Status status, double optimality) const {
 
 Solution Tracker::finish(Status status, Point x, const Assessment& assessment,
                          const std::string& advice) {
-  if (status == Status::rounding_floor && assessment.optimality <= stopping_.tolerance) {
+  if (status == Status::rounding_floor &&
+      assessment.optimality <= std::min(stopping_.tolerance, negligible * gradient_scale_)) {
     status = Status::converged;  // the aim was stricter than the tolerance
   }
   return {std::move(x),

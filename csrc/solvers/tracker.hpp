@@ -32,6 +32,10 @@ class Tracker {
   std::optional<Status> report(const Point& x, const Assessment& assessment);
   /// The same for a method that should improve steadily, so that it has ended once it does not.
   std::optional<Status> report_descent(const Point& x, const Assessment& assessment);
+  /// Whether the tolerance asks for more than rounding is likely to allow from here.
+  [[nodiscard]] bool near_floor(const Assessment& assessment) const {
+    return stopping_.tolerance > 0 && assessment.optimality <= 1e-13 * gradient_scale_;
+  }
   /// How a method that can make no more progress has ended.
   [[nodiscard]] Status stuck(const Assessment& assessment) const;
 

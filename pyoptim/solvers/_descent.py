@@ -9,7 +9,16 @@ from scipy.optimize import OptimizeResult
 from pyoptim import _core
 from pyoptim._controls import CONTROL_RULES, Controls
 from pyoptim._inputs import seed_of
-from pyoptim._parameters import BOOLEAN, NON_NEGATIVE, NONE, RANDOM_STATE, Rule, integer, one_of
+from pyoptim._parameters import (
+    BOOLEAN,
+    NON_NEGATIVE,
+    NONE,
+    RANDOM_STATE,
+    UNLIMITED,
+    Rule,
+    integer,
+    one_of,
+)
 from pyoptim.objectives import QuadraticProgram, Vector
 from pyoptim.solvers._base import Solver, Task
 
@@ -32,8 +41,10 @@ def task_arguments(task: Task) -> tuple[_core.Objective, Vector, Vector, Vector,
 
 def stopping_of(settings: Mapping[str, Any], budget: int) -> _core.Stopping:
     """Return when to stop. `budget` is the number of steps if `max_iter` is not set."""
-    if settings["max_iter"] is None and settings["tol"] == 0 and settings["max_time"] is None:
-        raise ValueError("With tol=0, set max_iter or max_time to say when to stop.")
+    if settings["max_iter"] is None and settings["tol"] == 0:
+        if settings["max_time"] is None:
+            raise ValueError("With tol=0, set max_iter or max_time to say when to stop.")
+        budget = UNLIMITED
     steps = budget if settings["max_iter"] is None else settings["max_iter"]
     return _core.Stopping(settings["tol"], steps, settings["record"])
 

@@ -88,8 +88,8 @@ class GradientDescent(_FirstOrder):
         Whether to return the mean of `w_1 .. w_N`, rather than `w_N`.
     tol : float, default=1e-8
         The largest KKT violation accepted: without kinks, the largest entry of the gradient. The
-        solver aims lower still where the gradient at zero is below 1. With 0 it makes `max_iter`
-        steps.
+        solver aims lower still where the gradient at zero is below 1. With 0 and a `step`, it makes
+        exactly `max_iter` steps.
     max_iter : int, default=100_000
         The most steps.
     record : bool, default=False

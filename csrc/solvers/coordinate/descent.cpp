@@ -17,7 +17,7 @@ Index most_promising(Axes& axes, const Team& team) {
   Index best = 0;
   double most = -1;
   for (Index j = 0; j < std::ssize(axes.position()); ++j) {
-    if (j % 16 == 0) team.poll();
+    team.poll();
     if (const double promise = axes.promise(j); promise > most) {
       best = j;
       most = promise;

@@ -1,4 +1,5 @@
 // Axes along which the slope and the curvature are known.
+#include "linalg/moments.hpp"
 #include "solvers/coordinate/axes.hpp"
 
 namespace pyoptim {
@@ -95,6 +96,9 @@ class LeastSquaresAxes final : public SmoothAxes {
         columns_(examples_.rows->transposed(roots_, problem.team())),
         curvatures_(columns_.norms({}, problem.team())),
         residuals_(roots_.size()) {
+    if (regularizer().curvature() == 0 && std::ranges::min(curvatures_) < 1e-300) {
+      require_no_underflow(column_moments(*examples_.rows, examples_.weights, problem.team()));
+    }
     refresh();
   }
 

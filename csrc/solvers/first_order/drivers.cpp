@@ -36,7 +36,8 @@ class Driver {
       if (!(found.value <= ceiling)) return diverged(rule);
       answer_ = std::move(x);
       assessment_ = found;
-      status = tracker_->report(answer_, found);
+      status = tracker_->near_floor(found) ? tracker_->report_descent(answer_, found)
+                                           : tracker_->report(answer_, found);
     }
     // A slow divergence may not have reached the ceiling.
     const bool rose = *status != Status::converged && assessment_.value > start_.value;
