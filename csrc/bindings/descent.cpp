@@ -23,8 +23,10 @@ HeldObjective linear_objective(const py::object& source, const Array<double>& ta
                                const Array<double>& weights, const Loss& loss,
                                const Penalty& penalty) {
   const Matrix data = matrix_of(source);
-  return {LinearObjective{data.view, span_of(targets), span_of(weights), loss, penalty},
-          py::make_tuple(data.owner, targets, weights)};
+  return {
+      LinearObjective{data.view, span_of(targets), span_of(weights), loss, penalty},
+      py::make_tuple(data.owner, targets, weights),
+  };
 }
 
 HeldObjective quadratic_objective(const py::object& source, const Array<double>& linear) {
@@ -76,10 +78,12 @@ auto solving(Solver solver) {
   return [solver](const HeldObjective& held, const Array<double>& start, const Array<double>& lower,
                   const Array<double>& upper, Array<double> latest, const py::object& controls,
                   const Options&... options) {
-    const Minimization task{held.objective,
-                            span_of(start),
-                            {span_of(lower), span_of(upper)},
-                            std::span(latest.mutable_data(), latest.size())};
+    const Minimization task{
+        held.objective,
+        span_of(start),
+        {span_of(lower), span_of(upper)},
+        std::span(latest.mutable_data(), latest.size()),
+    };
     const Control control = control_of(controls);
     Solution solution;
     {

@@ -20,22 +20,27 @@ std::vector<T> vector_at(const py::dict& source, const char* key) {
 Moments moments_at(const py::dict& source, const char* key) {
   if (!source.contains(key)) return {};
   const auto moments = source[key].cast<py::dict>();
-  return {moments["count"].cast<double>(), vector_at<double>(moments, "means"),
-          vector_at<double>(moments, "variances")};
+  return {
+      moments["count"].cast<double>(),
+      vector_at<double>(moments, "means"),
+      vector_at<double>(moments, "variances"),
+  };
 }
 
 SgdState state_of(const py::dict& source) {
   const auto count_at = [&](const char* key) {
     return source.contains(key) ? source[key].cast<Index>() : 0;
   };
-  return {vector_at<double>(source, "iterates"),
-          vector_at<double>(source, "means"),
-          vector_at<Index>(source, "averaged"),
-          count_at("steps"),
-          count_at("rows_seen"),
-          moments_at(source, "columns"),
-          moments_at(source, "targets"),
-          moments_at(source, "weights")};
+  return {
+      vector_at<double>(source, "iterates"),
+      vector_at<double>(source, "means"),
+      vector_at<Index>(source, "averaged"),
+      count_at("steps"),
+      count_at("rows_seen"),
+      moments_at(source, "columns"),
+      moments_at(source, "targets"),
+      moments_at(source, "weights"),
+  };
 }
 
 py::dict stored(const Moments& moments) {
@@ -54,8 +59,9 @@ py::dict fit(const py::object& source, const Array<double>& targets, const Array
              const Array<double>& class_weights, const Array<Index>& held_out,
              const SgdOptions& options, const py::dict& earlier, const py::object& controls) {
   const Matrix matrix = matrix_of(source);
-  const SgdData data{matrix.view, span_of(targets), span_of(weights), span_of(class_weights),
-                     span_of(held_out)};
+  const SgdData data{
+      matrix.view, span_of(targets), span_of(weights), span_of(class_weights), span_of(held_out),
+  };
   SgdState state = state_of(earlier);
   const Control control = control_of(controls);
   SgdFit found;

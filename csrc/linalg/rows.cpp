@@ -15,8 +15,9 @@ struct SparseCopy {
   std::vector<Index> offsets{0};
 
   [[nodiscard]] MatrixView view(Index columns) const {
-    return CsrView<double, Index>{values.data(), indices.data(), offsets.data(),
-                                  std::ssize(offsets) - 1, columns};
+    return CsrView<double, Index>{
+        values.data(), indices.data(), offsets.data(), std::ssize(offsets) - 1, columns,
+    };
   }
 };
 

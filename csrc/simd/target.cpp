@@ -35,8 +35,10 @@ constexpr Routines<T> table{
 }  // namespace PYOPTIM_TARGET_NAMESPACE
 
 extern const InstructionSet PYOPTIM_TARGET;
-constinit const InstructionSet PYOPTIM_TARGET{PYOPTIM_TARGET_NAME,
-                                              PYOPTIM_TARGET_NAMESPACE::table<float>,
-                                              PYOPTIM_TARGET_NAMESPACE::table<double>};
+constinit const InstructionSet PYOPTIM_TARGET{
+    PYOPTIM_TARGET_NAME,
+    PYOPTIM_TARGET_NAMESPACE::table<float>,
+    PYOPTIM_TARGET_NAMESPACE::table<double>,
+};
 
 }  // namespace pyoptim::simd

@@ -60,8 +60,10 @@ std::optional<Status> Tracker::report_descent(const Point& x, const Assessment& 
   ++rounds_;
   const double noise = 16 * unit_roundoff<double> * std::abs(assessment.value);
   if (assessment.optimality < best_.optimality || assessment.value < best_.value - noise) {
-    best_ = {std::min(best_.value, assessment.value),
-             std::min(best_.optimality, assessment.optimality)};
+    best_ = {
+        std::min(best_.value, assessment.value),
+        std::min(best_.optimality, assessment.optimality),
+    };
     best_round_ = rounds_;
   }
   if (rounds_ - best_round_ <= std::max(least_patience, best_round_ / 2)) return std::nullopt;
@@ -111,11 +113,18 @@ Solution Tracker::finish(Status status, Point x, const Assessment& assessment,
       assessment.optimality <= std::min(stopping_.tolerance, negligible * gradient_scale_)) {
     status = Status::converged;  // the aim was stricter than the tolerance
   }
-  return {std::move(x),
-          {status, describe(status, assessment.optimality) + (advice.empty() ? "" : " " + advice),
-           assessment.value, assessment.optimality, iterations_,
-           recording() ? std::move(recorded_) : history_.finish(progress(assessment))},
-          std::move(path_)};
+  return {
+      std::move(x),
+      {
+          status,
+          describe(status, assessment.optimality) + (advice.empty() ? "" : " " + advice),
+          assessment.value,
+          assessment.optimality,
+          iterations_,
+          recording() ? std::move(recorded_) : history_.finish(progress(assessment)),
+      },
+      std::move(path_),
+  };
 }
 
 }  // namespace pyoptim

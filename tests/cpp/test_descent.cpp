@@ -50,8 +50,10 @@ struct Twins {
       }
       if ((k + 1) % columns == 0) offsets.push_back(std::ssize(stored));
     }
-    views = {DenseView<double>{values.data(), rows, columns},
-             CsrView<double, Index>{stored.data(), indices.data(), offsets.data(), rows, columns}};
+    views = {
+        DenseView<double>{values.data(), rows, columns},
+        CsrView<double, Index>{stored.data(), indices.data(), offsets.data(), rows, columns},
+    };
   }
 
   Point values;
@@ -120,9 +122,12 @@ void every_method_recovers_exact_weights() {
   for (const MatrixView& view : matrix.views) {
     const Minimization task{LinearObjective{view, targets, {}, {}, {}}, zeros, {}};
     const SgdFit fit = fit_sgd({view, targets, {}, {}, {}}, {});
-    for (const Solution& solution :
-         {gradient_descent(task, {}), subgradient_descent(task, {}),
-          stochastic_descent(task, {}, {.saga = true}), coordinate_descent(task, {})}) {
+    for (const Solution& solution : {
+             gradient_descent(task, {}),
+             subgradient_descent(task, {}),
+             stochastic_descent(task, {}, {.saga = true}),
+             coordinate_descent(task, {}),
+         }) {
       check(solution.summary.status == Status::converged, solution.summary.message);
       for (Index j = 0; j < 9; ++j) check_near(solution.x[j], truth[j], 1e-6);
     }
@@ -146,12 +151,14 @@ void mismatched_calls_are_refused() {
 }  // namespace
 
 std::vector<Test> tests() {
-  return {{"losses agree with their derivatives", losses_agree_with_their_derivatives},
-          {"the proximal point is stationary", the_proximal_point_is_stationary},
-          {"row products of every length", row_products_of_every_length},
-          {"merged moments survive a large mean", merged_moments_survive_a_large_mean},
-          {"every method recovers exact weights", every_method_recovers_exact_weights},
-          {"mismatched calls are refused", mismatched_calls_are_refused}};
+  return {
+      {"losses agree with their derivatives", losses_agree_with_their_derivatives},
+      {"the proximal point is stationary", the_proximal_point_is_stationary},
+      {"row products of every length", row_products_of_every_length},
+      {"merged moments survive a large mean", merged_moments_survive_a_large_mean},
+      {"every method recovers exact weights", every_method_recovers_exact_weights},
+      {"mismatched calls are refused", mismatched_calls_are_refused},
+  };
 }
 
 }  // namespace pyoptim::testing

@@ -39,13 +39,15 @@ Learner::Learner(Index problem, const Examples& examples, const SgdData& data,
       regularizer_(options.penalty),
       start_(part_of(state.iterates, problem,
                      examples.rows->columns() + static_cast<Index>(options.fit_intercept))),
-      loop_{examples,
-            plan.framing ? framed_iterate(*examples.rows, start_, regularizer_, *plan.framing)
-                         : lazy_iterate(*examples.rows, start_, regularizer_, 0),
-            options.steps.batch_size,
-            plan.row_rule,
-            plan.norms,
-            {}},
+      loop_{
+          examples,
+          plan.framing ? framed_iterate(*examples.rows, start_, regularizer_, *plan.framing)
+                       : lazy_iterate(*examples.rows, start_, regularizer_, 0),
+          options.steps.batch_size,
+          plan.row_rule,
+          plan.norms,
+          {},
+      },
       rule_(plan.steps),
       first_step_(step_at(plan.steps, state.steps)),
       steps_(state.steps),
@@ -235,9 +237,14 @@ void Learner::finish(SgdFit& fit, const Team& team) {
   fit.state.rows_seen = std::max(fit.state.rows_seen, rows_seen_);
   fit.epochs = std::max(fit.epochs, epochs_);
   const Status status = status_.value_or(Status::budget_spent);
-  merge_into(fit.summary,
-             {status, describe(status, epochs_, latest_.optimality, options_->stopping), value,
-              violation, epochs_, history_.finish(latest_)});
+  merge_into(fit.summary, {
+                              status,
+                              describe(status, epochs_, latest_.optimality, options_->stopping),
+                              value,
+                              violation,
+                              epochs_,
+                              history_.finish(latest_),
+                          });
 }
 
 }  // namespace pyoptim

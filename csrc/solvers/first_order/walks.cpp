@@ -111,12 +111,14 @@ class StochasticWalk final : public Walk {
               !problem.regularizer().has_kinks() && (options.step || rows_->sparse())),
         options_{options.update, options.step || lazy_ ? Point() : problem.gains()},
         sampler_(rows_->count(), sampling),
-        loop_{problem.examples(),
-              make_iterate(problem.start()),
-              sampling.batch_size,
-              RowRule::plain,
-              {},
-              {}} {
+        loop_{
+            problem.examples(),
+            make_iterate(problem.start()),
+            sampling.batch_size,
+            RowRule::plain,
+            {},
+            {},
+        } {
     if (!problem.smooth()) loop_.tangents.resize(rows_->count());
   }
 
