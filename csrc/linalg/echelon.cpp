@@ -1,0 +1,154 @@
+#include "linalg/echelon.hpp"
+
+#include "simd/routines.hpp"
+
+namespace pyoptim {
+namespace {
+
+using Routines = simd::Routines<double>;
+
+double dot(const Routines& simd, const double* first, const double* second, Index length) {
+  double sum = 0;
+  simd.add_dots(first, second, 1, 0, length, &sum);
+  return sum;
+}
+
+void reflect(const Routines& simd, const Reflection& reflection, double* values) {
+  const double* vector = reflection.vector.data();
+  const Index length = std::ssize(reflection.vector);
+  const double amount = -reflection.factor * dot(simd, vector, values, length);
+  simd.add_rows(&vector, &amount, 1, length, values);
+}
+
+/// Brings to place k the column that is longest from row k down, and returns that length.
+double pivot_on_longest(Echelon& work, Index k, const Team& team) {
+  const Routines& simd = simd::routines<double>();
+  const Index height = work.upper.rows - k;
+  std::vector<double> squares(work.upper.columns - k);
+  team.for_ranges(std::ssize(squares), 1, 10 + (0.5 * height), [&](Index begin, Index end, int) {
+    for (Index j = begin; j < end; ++j) {
+      const double* rest = &work.upper(k, k + j);
+      squares[j] = dot(simd, rest, rest, height);
+    }
+  });
+  const auto longest = std::ranges::max_element(squares);
+  work.swap_columns(k, k + (longest - squares.begin()));
+  return std::sqrt(*longest);
+}
+
+/// The length of the combination that takes from column k its part along the earlier ones.
+double combination_length(const Table& upper, Index k) {
+  Table weights = upper.block(k, k, 1);
+  solve_upper(upper, weights.values);
+  return std::sqrt(1 + dot_product(weights.values, weights.values));
+}
+
+}  // namespace
+
+double dot_product(std::span<const double> first, std::span<const double> second) {
+  return std::transform_reduce(first.begin(), first.end(), second.begin(), 0.0);
+}
+
+void Echelon::swap_columns(Index first, Index second) {
+  if (first == second) return;
+  std::ranges::swap_ranges(upper.column(first), upper.column(second));
+  std::swap(order[first], order[second]);
+}
+
+Echelon pivoted_cholesky(const Table& gram, std::span<const double> floors, const Team& team) {
+  const Routines& simd = simd::routines<double>();
+  const Index size = gram.rows;
+  Echelon work{{size, size}, index_range(0, size)};
+  std::vector<double> left(size);
+  std::vector<double> taken(size);
+  for (Index j = 0; j < size; ++j) left[j] = gram(j, j);
+  const auto clearance = [&](Index column) { return left[column] / floors[column]; };
+  for (Index k = 0; k < size; ++k) {
+    const auto best =
+        std::ranges::max_element(work.order.begin() + k, work.order.end(), {}, clearance);
+    if (clearance(*best) <= 1) return {work.upper.block(k, 0, size), work.order};
+    work.swap_columns(k, best - work.order.begin());
+    const double pivot = work.upper(k, k) = std::sqrt(left[work.order[k]]);
+    team.for_ranges(size - k - 1, 12, 10 + (0.5 * k), [&](Index begin, Index end, int) {
+      const Index first = k + 1 + begin;
+      std::fill_n(&taken[first], end - begin, 0.0);
+      simd.add_dots(&work.upper(0, k), &work.upper(0, first), end - begin, size, k, &taken[first]);
+      for (Index j = first; j < k + 1 + end; ++j) {
+        const double entry = (gram(work.order[j], work.order[k]) - taken[j]) / pivot;
+        work.upper(k, j) = entry;
+        left[work.order[j]] -= entry * entry;
+      }
+    });
+  }
+  return work;
+}
+
+Reflection eliminate_below(Table& matrix, Index k, Index count, const Team& team) {
+  const Routines& simd = simd::routines<double>();
+  const auto entries = matrix.column(k).subspan(k, count);
+  Reflection reflection = reflection_of(entries);
+  std::ranges::fill(entries, 0.0);
+  entries[0] = reflection.image;
+  team.for_ranges(matrix.columns - k - 1, 1, 20.0 + count, [&](Index begin, Index end, int) {
+    for (Index j = begin; j < end; ++j) reflect(simd, reflection, &matrix(k, k + 1 + j));
+  });
+  return reflection;
+}
+
+void move_behind(Echelon& factor, Index place, Index count, const Team& team) {
+  for (Index k = place; k + 1 < count; ++k) {
+    factor.swap_columns(k, k + 1);
+    eliminate_below(factor.upper, k, 2, team);
+  }
+}
+
+Echelon pivoted_qr(Table matrix, std::span<const double> noise, const Team& team) {
+  const Index rows = matrix.rows;
+  const Index columns = matrix.columns;
+  Echelon work{std::move(matrix), index_range(0, columns)};
+  for (Index j = 0; j < columns; ++j) {
+    for (double& value : work.upper.column(j)) value /= noise[j];
+  }
+  Index rank = 0;
+  for (; rank < std::min(rows, columns); ++rank) {
+    if (pivot_on_longest(work, rank, team) <= combination_length(work.upper, rank)) break;
+    eliminate_below(work.upper, rank, rows - rank, team);
+  }
+  work.upper = work.upper.block(rank, 0, columns);
+  for (Index j = 0; j < columns; ++j) {
+    for (double& value : work.upper.column(j)) value *= noise[work.order[j]];
+  }
+  return work;
+}
+
+ShortestSolver::ShortestSolver(const Table& matrix, const Team& team)
+    : rows_(index_range(0, matrix.rows)),
+      factor_{{matrix.rows, matrix.columns}, index_range(0, matrix.columns)} {
+  // With the largest rows first and pivoted columns, each row's error is relative to its own size.
+  std::vector<double> sizes(matrix.rows);
+  for (Index k = 0; k < matrix.columns; ++k) {
+    for (Index i = 0; i < matrix.rows; ++i) sizes[i] = std::max(sizes[i], std::abs(matrix(i, k)));
+  }
+  std::ranges::stable_sort(rows_, std::greater(), [&](Index row) { return sizes[row]; });
+  for (Index k = 0; k < matrix.columns; ++k) {
+    for (Index i = 0; i < matrix.rows; ++i) factor_.upper(i, k) = matrix(rows_[i], k);
+  }
+  for (Index k = 0; k < matrix.columns; ++k) {
+    pivot_on_longest(factor_, k, team);
+    reflections_.push_back(eliminate_below(factor_.upper, k, matrix.rows - k, team));
+  }
+}
+
+std::vector<double> ShortestSolver::solve(std::span<const double> b) const {
+  const Routines& simd = simd::routines<double>();
+  const Index count = factor_.upper.columns;
+  std::vector<double> sorted(rows_.size());
+  for (Index k = 0; k < count; ++k) sorted[k] = b[factor_.order[k]];
+  solve_upper_transposed(factor_.upper, std::span(sorted).first(count));
+  for (Index k = count - 1; k >= 0; --k) reflect(simd, reflections_[k], &sorted[k]);
+  std::vector<double> x(rows_.size());
+  for (Index i = 0; i < std::ssize(rows_); ++i) x[rows_[i]] = sorted[i];
+  return x;
+}
+
+}  // namespace pyoptim

@@ -1,0 +1,31 @@
+// Threaded sums of long vectors that round the same way for any number of threads.
+#pragma once
+
+#include <vector>
+
+#include "base/team.hpp"
+
+namespace pyoptim {
+
+/// Cuts 0 .. count into segments, runs `body(begin, end, sums, team)` on each with `width` zeros of
+/// its own, and adds those up in order. A lone segment has the whole team. The body must poll.
+template <class Body>
+std::vector<double> sum_over_segments(Index count, Index width, double cycles, const Team& team,
+                                      const Body& body) {
+  constexpr Index most_values = Index{1} << 23U;
+  const Index worthwhile = static_cast<Index>(cycles / (2e5 + (32.0 * static_cast<double>(width))));
+  const Index segments =
+      std::clamp<Index>(std::min({count, worthwhile, most_values / (width + 1)}), 1, 32);
+  std::vector<std::vector<double>> sums(segments);
+  team.for_each(segments, cycles, [&](Index segment, int) {
+    sums[segment].resize(width);
+    body(segment * count / segments, (segment + 1) * count / segments, sums[segment].data(),
+         segments == 1 ? team : team.alone());
+  });
+  for (Index segment = 1; segment < segments; ++segment) {
+    for (Index k = 0; k < width; ++k) sums[0][k] += sums[segment][k];
+  }
+  return std::move(sums[0]);
+}
+
+}  // namespace pyoptim

@@ -1,0 +1,167 @@
+#include "models/least_squares/column_factor.hpp"
+
+#include "linalg/segment_sum.hpp"
+#include "models/least_squares/refinement.hpp"
+
+namespace pyoptim::least_squares {
+namespace {
+
+Table sparse_gram(const Design& design, const Team& team) {
+  const Index size = design.columns();
+  const auto add = [&](Index begin, Index end, double* sums, const Team& inner) {
+    Design::SparseReader reader(design);
+    for (Index i = begin; i < end; ++i) {
+      if (i % 16 == 0) inner.poll();
+      for (auto row = reader.row(i); !row.empty(); row = row.subspan(1)) {
+        double* own = sums + (row[0].column * size);
+        const double first = row[0].value;
+        for (const auto& [column, value] : row) own[column] += first * value;
+      }
+    }
+  };
+  const double cycles = 2 * design.entries() * design.entries() / design.rows();
+  Table gram{size, size, sum_over_segments(design.rows(), size * size, cycles, team, add)};
+  for (Index j = 0; j < size; ++j) {
+    for (Index i = j; i < size; ++i) gram(i, j) -= design.drifts[i] * design.drifts[j];
+  }
+  mirror_lower(gram);
+  return gram;
+}
+
+Table gram_matrix(const Design& design, const Team& team) {
+  const bool mostly_zeros = design.entries() < 0.25 * design.rows() * design.columns();
+  return design.sparse() && mostly_zeros
+             ? sparse_gram(design, team)
+             : gram_of_columns(design.rows(), design.columns(), design.source(), team);
+}
+
+/// Copies rows of the design into `out`, from its row `top` down.
+void place_rows(const Design& design, Interval rows, Table& out, Index top, const Team& team) {
+  const Index width = design.columns();
+  const Index height = std::min(design.block_rows(), rows.size());
+  std::vector<double> block(height * width);
+  for (Index first = 0; first < rows.size(); first += height) {
+    team.poll();
+    const Index count = std::min(height, rows.size() - first);
+    design.read({rows.begin + first, rows.begin + first + count}, {0, width}, block.data());
+    for (Index j = 0; j < width; ++j) {
+      for (Index i = 0; i < count; ++i) out(top + first + i, j) = block[(i * width) + j];
+    }
+  }
+}
+
+/// The R of some rows, found a block at a time under the R of those before.
+Table triangle_of(const Design& design, Interval rows, const Team& team) {
+  const Index size = design.columns();
+  const Index height = std::min(rows.size(), std::max<Index>(4 * size, 512));
+  Table stack{size + height, size};
+  for (Index first = rows.begin; first < rows.end; first += height) {
+    place_rows(design, {first, std::min(rows.end, first + height)}, stack, size, team);
+    triangularise(stack, team);
+  }
+  return stack.block(size, 0, size);
+}
+
+/// A matrix with the design's Gram matrix and no more rows than columns.
+Table compress_rows(const Design& design, const Team& team) {
+  const Index rows = design.rows();
+  const Index size = design.columns();
+  if (rows <= size) {
+    Table whole{rows, size};
+    place_rows(design, {0, rows}, whole, 0, team);
+    return whole;
+  }
+  // With many columns the threads share each block instead, which takes less memory.
+  const Index segments = size > 512 ? 1 : std::clamp<Index>(rows / (16 * size + 1024), 1, 32);
+  if (segments == 1) return triangle_of(design, {0, rows}, team);
+  Table stack{segments * size, size};
+  team.for_each(segments, 1.0 * rows * size * (size + 8), [&](Index s, int) {
+    const Interval part{s * rows / segments, (s + 1) * rows / segments};
+    const Table triangle = triangle_of(design, part, team.alone());
+    for (Index j = 0; j < size; ++j) std::ranges::copy(triangle.column(j), &stack(s * size, j));
+  });
+  triangularise(stack, team);
+  return stack.block(size, 0, size);
+}
+
+Table combinations_of(const Echelon& echelon, const Team& team) {
+  const Index rank = echelon.rank();
+  Table weights = echelon.upper.block(rank, rank, echelon.upper.columns - rank);
+  team.for_ranges(weights.columns, 1, 0.5 * rank * rank, [&](Index begin, Index end, int) {
+    for (Index k = begin; k < end; ++k) solve_upper(echelon.upper, weights.column(k));
+  });
+  return weights;
+}
+
+/// A Gram matrix cannot tell a dependent column from a nearly dependent one, so this refines each
+/// combination on the data and says whether all leave only noise.
+bool confirm_dependence(const Problem& problem, std::span<const double> noise, ColumnFactor& factor,
+                        const Team& team) {
+  const Design& design = problem.design;
+  const Index rank = factor.echelon.rank();
+  const std::vector<Index>& order = factor.echelon.order;
+  std::vector<Index> doubtful;
+  for (Index k = 0; k < factor.combinations.columns; ++k) {
+    if (design.spreads[order[rank + k]] > noise[order[rank + k]]) doubtful.push_back(k);
+  }
+  if (doubtful.empty()) return true;
+  Trials nulls(Table(design.columns(), std::ssize(doubtful)));
+  for (Index t = 0; t < std::ssize(doubtful); ++t) {
+    nulls.weights(order[rank + doubtful[t]], t) = -1;
+    for (Index i = 0; i < rank; ++i)
+      nulls.weights(order[i], t) = factor.combinations(i, doubtful[t]);
+  }
+  refine(problem, factor.echelon, Arithmetic::plain, nulls, team);
+  const std::vector<double> squares = sweep(design, nulls, team).squares;
+  for (Index t = 0; t < std::ssize(doubtful); ++t) {
+    double allowed = 0;
+    for (Index j = 0; j < design.columns(); ++j)
+      allowed += std::pow(noise[j] * nulls.weights(j, t), 2);
+    if (squares[t] > allowed) return false;
+    for (Index i = 0; i < rank; ++i)
+      factor.combinations(i, doubtful[t]) = nulls.weights(order[i], t);
+  }
+  return true;
+}
+
+std::optional<ColumnFactor> factor_gram(const Problem& problem, std::span<const double> noise,
+                                        const Team& team) {
+  const Design& design = problem.design;
+  std::vector<double> floors(design.columns());
+  for (Index j = 0; j < design.columns(); ++j) {
+    floors[j] = std::max(least_gram_pivot * std::pow(design.spreads[j], 2),
+                         4.0 * design.columns() * noise[j] * noise[j]);
+  }
+  ColumnFactor factor{pivoted_cholesky(gram_matrix(design, team), floors, team), {}};
+  factor.combinations = combinations_of(factor.echelon, team);
+  if (!confirm_dependence(problem, noise, factor, team)) return std::nullopt;
+  return factor;
+}
+
+ColumnFactor factor_data(const Design& design, std::span<const double> noise, const Team& team) {
+  ColumnFactor factor{pivoted_qr(compress_rows(design, team), noise, team), {}, true};
+  factor.combinations = combinations_of(factor.echelon, team);
+  return factor;
+}
+
+}  // namespace
+
+ColumnFactor factor_columns(const Problem& problem, const Team& team) {
+  const Design& design = problem.design;
+  const std::vector<double> noise = problem.noise();
+  std::optional<ColumnFactor> quick;
+  if (design.rows() > design.columns()) quick = factor_gram(problem, noise, team);
+  ColumnFactor factor = quick ? std::move(*quick) : factor_data(design, noise, team);
+  // A share that is only noise would tie columns of unrelated scales in the shortest solution.
+  const std::vector<Index>& order = factor.echelon.order;
+  const Index rank = factor.echelon.rank();
+  for (Index k = 0; k < factor.combinations.columns; ++k) {
+    for (Index i = 0; i < rank; ++i) {
+      double& share = factor.combinations(i, k);
+      if (std::abs(share) * design.spreads[order[i]] <= noise[order[rank + k]]) share = 0;
+    }
+  }
+  return factor;
+}
+
+}  // namespace pyoptim::least_squares

@@ -1,0 +1,194 @@
+#include "models/least_squares/design.hpp"
+
+#include "base/buffer.hpp"
+#include "base/errors.hpp"
+#include "linalg/segment_sum.hpp"
+
+namespace pyoptim::least_squares {
+namespace {
+
+template <class T>
+void read_block(const DenseView<T>& view, const Design& design, Interval rows, Interval columns,
+                double* __restrict out) {
+  const Index width = columns.size();
+  const Index* places = &design.weighted_rows().places[rows.begin];
+  const double* roots = &design.weighted_rows().roots[rows.begin];
+  const double* scales = &design.scales[columns.begin];
+  const double* shifts = &design.shifts[columns.begin];
+  const double* drifts = &design.drifts[columns.begin];
+  const T* data = view.data + (columns.begin * view.column_stride);
+  const auto write = [&](Index i, Index j, double value) {
+    out[(i * width) + j] = (((value * scales[j]) - shifts[j]) - drifts[j]) * roots[i];
+  };
+  if (view.column_stride == 1) {
+    for (Index i = 0; i < rows.size(); ++i) {
+      const T* row = data + (places[i] * view.row_stride);
+      for (Index j = 0; j < width; ++j) write(i, j, row[j]);
+    }
+    return;
+  }
+  for (Index j = 0; j < width; ++j) {
+    const T* column = data + (j * view.column_stride);
+    for (Index i = 0; i < rows.size(); ++i) write(i, j, column[places[i] * view.row_stride]);
+  }
+}
+
+template <class T, class Column>
+void read_block(const CsrView<T, Column>&, const Design& design, Interval rows, Interval columns,
+                double* out) {
+  Design::SparseReader reader(design);
+  for (Index i = rows.begin; i < rows.end; ++i, out += columns.size()) {
+    const double root = design.weighted_rows().roots[i];
+    for (Index j = 0; j < columns.size(); ++j) out[j] = -root * design.drifts[columns.begin + j];
+    for (const auto& [column, value] : reader.row(i)) {
+      if (columns.begin <= column && column < columns.end) out[column - columns.begin] += value;
+    }
+  }
+}
+
+/// For each column, the weighted mean, the sum of `term(entry)`, and if it is sparse, the share of
+/// the weight that its stored entries have. The drifts must be zero.
+template <class Term>
+Table column_sums(const Design& design, const Term& term, const Team& team) {
+  const Index width = design.columns();
+  const std::vector<double>& roots = design.weighted_rows().roots;
+  const auto add_sparse = [&](Index begin, Index end, double* sums, const Team& inner) {
+    Design::SparseReader reader(design);
+    for (Index i = begin; i < end; ++i) {
+      if (i % 256 == 0) inner.poll();
+      for (const auto& [column, value] : reader.row(i)) {
+        sums[column] += roots[i] * value;
+        sums[width + column] += term(value);
+        sums[(2 * width) + column] += roots[i] * roots[i];
+      }
+    }
+  };
+  const auto add_dense = [&](Index begin, Index end, double* sums, const Team& inner) {
+    const Buffer<double> block(design.block_rows() * width);
+    for (Index first = begin; first < end; first += design.block_rows()) {
+      inner.poll();
+      const Interval rows{first, std::min(end, first + design.block_rows())};
+      design.read(rows, {0, width}, block.data());
+      for (Index i = 0; i < rows.size(); ++i) {
+        const double* __restrict row = &block[i * width];
+        const double root = roots[first + i];
+        for (Index j = 0; j < width; ++j) {
+          sums[j] += root * row[j];
+          sums[width + j] += term(row[j]);
+        }
+      }
+    }
+  };
+  const auto sum = [&](const auto& add) {
+    return sum_over_segments(design.rows(), 3 * width, 4 * design.entries(), team, add);
+  };
+  return {width, 3, design.sparse() ? sum(add_sparse) : sum(add_dense)};
+}
+
+}  // namespace
+
+WeightedRows::WeightedRows(Index count, std::span<const double> given)
+    : unit(given.empty() ? 1 : power_of_two_scale(given)) {
+  require(given.empty() || std::ssize(given) == count, "There are ", given.size(), " weights for ",
+          count, " rows.");
+  places.reserve(count);
+  weights.reserve(count);
+  for (Index row = 0; row < count; ++row) {
+    const double weight = given.empty() ? 1 : given[row];
+    require(weight >= 0 && weight < infinity, "Weights must be finite and not negative; row ", row,
+            " has ", weight, ".");
+    if (weight / unit == 0) continue;
+    places.push_back(row);
+    weights.push_back(weight / unit);
+  }
+  require(!places.empty(), "At least one row must have a weight above zero.");
+  total = std::reduce(weights.begin(), weights.end());
+  roots = weights;
+  for (double& root : roots) root = std::sqrt(root / total);
+}
+
+Design::Design(const MatrixView& matrix, const WeightedRows& rows, bool centre, const Team& team)
+    : scales(column_count(matrix), 1.0),
+      shifts(scales.size()),
+      drifts(scales.size()),
+      spreads(scales.size()),
+      matrix_(matrix),
+      rows_(&rows) {
+  const double share = 1.0 / static_cast<double>(this->rows());
+  const Table raw = column_sums(*this, [=](double x) { return share * std::abs(x); }, team);
+  const bool finite = std::ranges::all_of(raw.column(1), [](double x) { return std::isfinite(x); });
+  if (!finite || this->rows() < row_count(matrix)) require_finite(matrix, team);
+  require(finite, "Input X has repeated entries whose sum overflows.");
+  for (Index j = 0; j < columns(); ++j) {
+    if (raw(j, 1) > 0) scales[j] = 1 / power_of_two_scale(raw.column(1).subspan(j, 1));
+    if (!centre || (sparse() && raw(j, 2) <= 0.5)) continue;
+    shifts[j] = raw(j, 0) * scales[j];
+    shifted_columns_.push_back(j);
+  }
+  const Table shifted = column_sums(*this, [](double x) { return x * x; }, team);
+  for (Index j = 0; j < columns(); ++j) {
+    drifts[j] = centre ? shifted(j, 0) : 0;
+    spreads[j] = std::sqrt(std::max(shifted(j, 1) - (drifts[j] * drifts[j]), 0.0));
+  }
+}
+
+Design Design::evenly_scaled() const {
+  Design even = *this;
+  const double scale = std::ranges::min(scales);
+  for (Index j = 0; j < columns(); ++j) {
+    for (auto* values : {&even.shifts, &even.drifts, &even.spreads}) {
+      (*values)[j] *= scale / scales[j];
+    }
+    even.scales[j] = scale;
+  }
+  return even;
+}
+
+double Design::entries() const { return static_cast<double>(stored_count(matrix_) + (4 * rows())); }
+
+Index Design::block_rows() const { return std::clamp<Index>(12288 / columns() / 8, 1, 32) * 8; }
+
+double Design::precision() const {
+  const auto spacing = []<class T>(const T*) -> double { return 2 * unit_roundoff<T>; };
+  return std::visit(
+      [&](const auto& view) {
+        if constexpr (requires { view.offsets; }) {
+          return spacing(view.values);
+        } else {
+          return spacing(view.data);
+        }
+      },
+      matrix_);
+}
+
+void Design::read(Interval rows, Interval columns, double* out) const {
+  std::visit([&](const auto& view) { read_block(view, *this, rows, columns, out); }, matrix_);
+}
+
+BlockSource Design::source() const {
+  return [this](Interval rows, Interval columns, double* out) { read(rows, columns, out); };
+}
+
+std::span<const Element> Design::SparseReader::row(Index row) {
+  const Design& design = *design_;
+  const double root = design.rows_->roots[row];
+  const auto stored = reader_.nonzeros(design.rows_->places[row]);
+  const std::vector<Index>& shifted = design.shifted_columns_;
+  elements_.resize(std::max(elements_.size(), stored.size() + shifted.size()));
+  Element* out = elements_.data();
+  auto next = stored.begin();
+  const auto copy_before = [&](Index limit) {
+    for (; next != stored.end() && next->column < limit; ++next) {
+      *out++ = {next->column, next->value * design.scales[next->column] * root};
+    }
+  };
+  for (const Index column : shifted) {
+    copy_before(column);
+    const double value = next != stored.end() && next->column == column ? (next++)->value : 0;
+    *out++ = {column, ((value * design.scales[column]) - design.shifts[column]) * root};
+  }
+  copy_before(design.columns());
+  return {elements_.data(), out};
+}
+
+}  // namespace pyoptim::least_squares

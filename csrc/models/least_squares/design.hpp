@@ -1,0 +1,76 @@
+// The caller's matrix as the solvers see it: scaled, centred and weighted as it is read.
+#pragma once
+
+#include <vector>
+
+#include "linalg/gram_matrix.hpp"
+#include "linalg/row_reader.hpp"
+
+namespace pyoptim::least_squares {
+
+/// The rows whose weight is not zero.
+struct WeightedRows {
+  WeightedRows(Index count, std::span<const double> given);
+
+  std::vector<Index> places;
+  /// The caller's, divided by `unit`, a power of two.
+  std::vector<double> weights;
+  double unit;
+  double total = 0;
+  /// sqrt(weight / total)
+  std::vector<double> roots;
+};
+
+/// Entry (i, j) is root_i * ((x_ij * scale_j - shift_j) - drift_j). Scales are powers of two that
+/// keep squares in range. The mean comes in two parts, so that an offset costs no digits.
+class Design {
+ public:
+  /// Refuses NaN and infinity. `rows` must outlive it.
+  Design(const MatrixView& matrix, const WeightedRows& rows, bool centre, const Team& team);
+
+  /// The same with one scale for all columns, which keeps the lengths of solutions in proportion.
+  [[nodiscard]] Design evenly_scaled() const;
+
+  [[nodiscard]] Index rows() const { return std::ssize(rows_->places); }
+  [[nodiscard]] Index columns() const { return std::ssize(scales); }
+  [[nodiscard]] const MatrixView& matrix() const { return matrix_; }
+  [[nodiscard]] const WeightedRows& weighted_rows() const { return *rows_; }
+  [[nodiscard]] bool sparse() const { return is_sparse(matrix_); }
+  /// What one pass reads.
+  [[nodiscard]] double entries() const;
+  /// How many whole rows to read at once.
+  [[nodiscard]] Index block_rows() const;
+  /// The relative spacing of the numbers in the caller's matrix.
+  [[nodiscard]] double precision() const;
+
+  /// As for a BlockSource.
+  void read(Interval rows, Interval columns, double* out) const;
+  [[nodiscard]] BlockSource source() const;
+
+  /// Reads sparse rows with the drift left in, which keeps them sparse.
+  class SparseReader {
+   public:
+    explicit SparseReader(const Design& design) : design_(&design), reader_(design.matrix_) {}
+    /// In column order. It lasts until the next call.
+    std::span<const Element> row(Index row);
+
+   private:
+    const Design* design_;
+    RowReader reader_;
+    std::vector<Element> elements_;
+  };
+
+  std::vector<double> scales;
+  /// Zero for a column that is mostly zeros, whose mean is then less than its spread.
+  std::vector<double> shifts;
+  std::vector<double> drifts;
+  /// The length of each column.
+  std::vector<double> spreads;
+
+ private:
+  MatrixView matrix_;
+  const WeightedRows* rows_;
+  std::vector<Index> shifted_columns_;
+};
+
+}  // namespace pyoptim::least_squares

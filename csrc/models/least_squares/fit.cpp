@@ -1,0 +1,119 @@
+#include "base/errors.hpp"
+#include "models/least_squares/problem.hpp"
+#include "simd/routines.hpp"
+
+namespace pyoptim {
+namespace least_squares {
+namespace {
+
+/// Beyond it, a dense factor of sparse data costs far more than iterating does.
+constexpr Index most_sparse_columns = 2048;
+
+void require_finite_targets(const DenseView<double>& targets) {
+  for (Index i = 0; i < targets.rows; ++i) {
+    for (Index t = 0; t < targets.columns; ++t) {
+      const double value = targets.data[(i * targets.row_stride) + (t * targets.column_stride)];
+      if (std::isfinite(value)) continue;
+      refuse("Input y contains ", std::isnan(value) ? "NaN" : "infinity", " at row ", i, ".");
+    }
+  }
+}
+
+Solution solve(const Problem& problem, const Team& team) {
+  const Design& design = problem.design;
+  const bool wide = design.rows() <= design.columns();
+  if (problem.options.positive) {
+    require(!design.sparse() || !wide,
+            "positive=True needs dense data, or sparse data with more rows than columns.");
+  } else if (design.sparse() && (wide || design.columns() > most_sparse_columns)) {
+    return solve_iteratively(problem, team);
+  } else if (wide) {
+    if (auto solution = solve_by_rows(problem, team)) return std::move(*solution);
+  }
+  return solve_by_columns(problem, team);
+}
+
+LeastSquaresFit in_callers_units(const Problem& problem, Solution solution) {
+  const Design& design = problem.design;
+  LeastSquaresFit fit;
+  fit.summary = {solution.status,
+                 solution.message,
+                 0,
+                 solution.accuracy.optimality,
+                 solution.accuracy.passes,
+                 {}};
+  for (Index t = 0; t < problem.targets.columns(); ++t) {
+    const double scale = problem.targets.scales[t];
+    for (Index j = 0; j < design.columns(); ++j) {
+      const double weight = std::ldexp(solution.trials.weights(j, t),
+                                       std::ilogb(design.scales[j]) - std::ilogb(scale));
+      require(std::isfinite(weight), "The coefficient of column ", j,
+              " overflows. Bring X and y to more moderate scales.");
+      fit.coefficients.push_back(weight);
+    }
+    fit.intercepts.push_back(solution.trials.intercepts[t] / scale);
+    require(std::isfinite(fit.intercepts[t]),
+            "The intercept overflows. Centre X, or scale y down.");
+    fit.summary.objective += solution.accuracy.squares[t] / scale / scale;
+  }
+  if (solution.factor) {
+    const WeightedRows& rows = design.weighted_rows();
+    const double root = std::sqrt(rows.total) * std::sqrt(rows.unit);
+    fit.rank = solution.factor->rows;
+    fit.factor = std::move(solution.factor->values);
+    for (double& value : fit.factor) value *= root;
+  }
+  return fit;
+}
+
+}  // namespace
+}  // namespace least_squares
+
+LeastSquaresFit fit_least_squares(const MatrixView& matrix, const DenseView<double>& targets,
+                                  std::span<const double> weights,
+                                  const LeastSquaresOptions& options, const Control& control) {
+  require(row_count(matrix) > 0 && column_count(matrix) > 0 && targets.columns > 0,
+          "Least squares needs at least one row, one column and one target.");
+  require(targets.rows == row_count(matrix), "There are ", targets.rows, " targets for ",
+          row_count(matrix), " rows.");
+  require(options.tol >= 0 && options.tol < 1, "tol must be from 0 up and below 1; got ",
+          options.tol, ".");
+  least_squares::require_finite_targets(targets);
+  const Team team(control);
+  const least_squares::WeightedRows rows(targets.rows, weights);
+  const least_squares::Problem problem{{matrix, rows, options.fit_intercept, team},
+                                       {targets, rows, options.fit_intercept, team},
+                                       options};
+  return least_squares::in_callers_units(problem, least_squares::solve(problem, team));
+}
+
+void predict_least_squares(const MatrixView& queries, std::span<const double> coefficients,
+                           std::span<const double> intercepts, std::span<double> out,
+                           const Control& control) {
+  const Index rows = row_count(queries);
+  const Index width = column_count(queries);
+  const Index targets = std::ssize(intercepts);
+  require(std::ssize(coefficients) == width * targets, "The model has ", coefficients.size(),
+          " coefficients, which does not suit ", width, " columns and ", targets, " targets.");
+  require(std::ssize(out) == rows * targets, "The output must hold ", rows * targets, " values.");
+  const auto& simd = simd::routines<double>();
+  const bool sparse = is_sparse(queries);
+  const double cycles = 20 + (1.0 * targets * stored_count(queries) / std::max<Index>(rows, 1));
+  Team(control).for_ranges(rows, 16, cycles, [&](Index begin, Index end, int) {
+    RowReader reader(queries);
+    for (Index i = begin; i < end; ++i) {
+      const auto sums = out.subspan(i * targets, targets);
+      std::ranges::copy(intercepts, sums.begin());
+      if (sparse) {
+        for (const auto& [column, value] : reader.nonzeros(i)) {
+          for (Index t = 0; t < targets; ++t) sums[t] += value * coefficients[(t * width) + column];
+        }
+      } else {
+        simd.add_dots(reader.dense(i), coefficients.data(), targets, width, width, sums.data());
+      }
+      if (targets > 0 && !std::isfinite(sums[0])) require_finite_row(queries, i);
+    }
+  });
+}
+
+}  // namespace pyoptim

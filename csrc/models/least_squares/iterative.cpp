@@ -1,0 +1,138 @@
+// Preconditioned conjugate gradients on A'A w = A'b.
+#include "base/errors.hpp"
+#include "models/least_squares/problem.hpp"
+
+namespace pyoptim::least_squares {
+namespace {
+
+/// Below it, rounding would let the iterates drift along the null space.
+constexpr double least_tol = 1e-13;
+
+class ConjugateGradients {
+ public:
+  ConjugateGradients(const Problem& problem, Index target, const Team& team)
+      : design_(&problem.design),
+        team_(&team),
+        tol_(std::max(problem.options.tol, least_tol)),
+        trial_{{design_->columns(), 1}, &problem.targets, target},
+        inverse_squares_(design_->columns()) {
+    const std::vector<double> noise = problem.noise();
+    for (Index j = 0; j < design_->columns(); ++j) {
+      const double spread = design_->spreads[j];
+      if (spread > noise[j]) inverse_squares_[j] = 1 / (spread * spread);
+    }
+    measure();
+  }
+
+  /// Steps that are measured in the caller's units stay in the span of the rows, so they lead to
+  /// the shortest solution.
+  void run_shortest(Index most_steps) {
+    std::vector<double> metric = design_->scales;
+    const double least = std::ranges::min(metric);
+    for (Index j = 0; j < std::ssize(metric); ++j) {
+      metric[j] = inverse_squares_[j] > 0 ? std::pow(least / metric[j], 2) : 0;
+    }
+    run(metric, most_steps);
+  }
+
+  /// Its pace does not depend on the scales of the columns.
+  void run_scaled(Index most_steps) { run(inverse_squares_, most_steps); }
+
+  [[nodiscard]] bool converged() const { return optimality() <= tol_; }
+  [[nodiscard]] const Trials& trial() const { return trial_; }
+  [[nodiscard]] double squares() const { return state_.squares[0]; }
+  [[nodiscard]] Index passes() const { return passes_; }
+
+  /// The gradient for columns of unit length, against the terms of the residual.
+  [[nodiscard]] double optimality() const {
+    return std::sqrt(descent_squares(inverse_squares_)) / term_size(*design_, trial_, 0);
+  }
+
+ private:
+  void measure() {
+    state_ = sweep(*design_, trial_, *team_);
+    ++passes_;
+  }
+
+  [[nodiscard]] double descent_squares(std::span<const double> metric) const {
+    double sum = 0;
+    for (Index j = 0; j < std::ssize(metric); ++j)
+      sum += metric[j] * std::pow(state_.descents(j, 0), 2);
+    return sum;
+  }
+
+  /// The recurrence drifts from the true gradient, so each run ends by measuring that.
+  void run(std::span<const double> metric, Index most_steps) {
+    const Index limit = passes_ + most_steps;
+    while (!converged() && passes_ < limit) {
+      descend(metric, limit);
+      measure();
+    }
+  }
+
+  void descend(std::span<const double> metric, Index limit) {
+    const Index size = design_->columns();
+    Trials direction(Table(size, 1));
+    std::vector<double>& along = direction.weights.values;
+    std::vector<double>& descent = state_.descents.values;
+    for (double previous = infinity; !converged() && passes_ < limit; ++passes_) {
+      const double current = descent_squares(metric);
+      for (Index j = 0; j < size; ++j)
+        along[j] = (metric[j] * descent[j]) + (current / previous * along[j]);
+      const Sweep curved = sweep(*design_, direction, *team_);
+      if (current == 0 || curved.squares[0] == 0) return;
+      const double step = current / curved.squares[0];
+      for (Index j = 0; j < size; ++j) {
+        trial_.weights(j, 0) += step * along[j];
+        descent[j] += step * curved.descents(j, 0);
+      }
+      previous = current;
+    }
+  }
+
+  const Design* design_;
+  const Team* team_;
+  double tol_;
+  Trials trial_;
+  std::vector<double> inverse_squares_;
+  Sweep state_;
+  Index passes_ = 0;
+};
+
+}  // namespace
+
+Solution solve_iteratively(const Problem& problem, const Team& team) {
+  const Design& design = problem.design;
+  const Index most_steps = 1000 + (10 * std::min(design.rows(), design.columns()));
+  // A tall problem most often has one solution, and then there is nothing to wait for.
+  const bool wide = design.rows() <= design.columns();
+  Solution solution{problem.zero_trials(), {}};
+  bool shortest = true;
+  for (Index t = 0; t < problem.targets.columns(); ++t) {
+    ConjugateGradients solver(problem, t, team);
+    solver.run_shortest(wide ? most_steps : 1000);
+    shortest = shortest && solver.converged();
+    solver.run_scaled(most_steps);
+    std::ranges::copy(solver.trial().weights.values, solution.trials.weights.column(t).begin());
+    solution.accuracy.squares.push_back(solver.squares());
+    solution.accuracy.optimality = std::max(solution.accuracy.optimality, solver.optimality());
+    solution.accuracy.passes += solver.passes();
+    if (!solver.converged()) solution.status = Status::iteration_limit;
+  }
+  set_intercepts(design, solution.trials);
+  solution.message = "Solved by conjugate gradients.";
+  if (solution.status != Status::converged) {
+    solution.message =
+        text("Conjugate gradients stopped at a relative gradient of ", solution.accuracy.optimality,
+             ", because the columns are nearly dependent. Raise tol, or pass X as a "
+             "dense array to have it solved directly.");
+  } else if (!shortest) {
+    solution.message +=
+        " The fit is optimal, but where several are, this need not be the shortest."
+        " Bring the columns to one scale, or pass X as a dense array, to get that one.";
+    if (wide) solution.status = Status::stalled;
+  }
+  return solution;
+}
+
+}  // namespace pyoptim::least_squares

@@ -1,0 +1,18 @@
+// Iterative refinement: w += (R'R)^-1 A'(b - A w), on the factor's independent columns.
+#pragma once
+
+#include "models/least_squares/problem.hpp"
+
+namespace pyoptim::least_squares {
+
+enum class Arithmetic : std::uint8_t { plain, exact };
+
+/// Corrects the trials until rounding is all that is left. Exact arithmetic also corrects their
+/// intercepts.
+Accuracy refine(const Problem& problem, const Echelon& factor, Arithmetic arithmetic,
+                Trials& trials, const Team& team);
+
+/// R^-T g: a descent as the target of the factor's own small problem.
+std::vector<double> reduce_descent(const Echelon& factor, std::span<const double> descent);
+
+}  // namespace pyoptim::least_squares

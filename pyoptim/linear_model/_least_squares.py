@@ -1,0 +1,161 @@
+"""Ordinary least squares."""
+
+from typing import Any, Self
+
+import numpy as np
+import scipy.sparse as sp
+from numpy.typing import ArrayLike, NDArray
+from scipy.linalg import svdvals
+from sklearn.base import MultiOutputMixin, RegressorMixin
+from sklearn.utils import Tags, check_array
+from sklearn.utils.validation import check_is_fitted
+
+from pyoptim import _core
+from pyoptim._controls import JOBS_RULE, make_result, quiet_controls, warn_if_short
+from pyoptim._inputs import (
+    as_matrix,
+    check_queries,
+    check_training_data,
+    check_vector,
+    check_weights,
+)
+from pyoptim._parameters import BOOLEAN, NONE, check_parameters, number
+from pyoptim._stored import StoredEstimator
+
+_RULES = {
+    "fit_intercept": BOOLEAN,
+    "copy_X": BOOLEAN,
+    "tol": NONE | number("a number from 0 up and below 1", lambda value: 0 <= value < 1),
+    "positive": BOOLEAN,
+    **JOBS_RULE,
+}
+
+
+class LinearRegression(MultiOutputMixin, RegressorMixin, StoredEstimator):  # type: ignore[misc]
+    """Ordinary least squares, as in scikit-learn.
+
+    Minimises `sum(weight * (X @ coef + intercept - y) ** 2)` for each target. Where several
+    coefficient vectors do, it returns the shortest.
+
+    Parameters
+    ----------
+    fit_intercept : bool, default=True
+        Whether there is an intercept.
+    copy_X : bool, default=True
+        False allows X to be overwritten. It is only ever read in place, so both values are met.
+    tol : float, optional
+        A column that the others reproduce to this fraction of its own spread counts as dependent.
+        The default is the precision of X. Sparse X that is wide, or has over 2,048 columns, is
+        solved iteratively, down to a relative gradient of `max(tol, 1e-13)`.
+    n_jobs : int, optional
+        Threads; by default every core that the process may use. The result is the same for any.
+    positive : bool, default=False
+        Keeps the coefficients from 0 up. The intercept stays free.
+
+    Attributes
+    ----------
+    coef_ : ndarray of shape (n_features,) or (n_targets, n_features)
+    intercept_ : float or ndarray of shape (n_targets,)
+    rank_ : int
+        The rank of X, after centring and weighting. Only after a direct solve.
+    singular_ : ndarray of shape (min(n_samples, n_features),)
+        Its singular values, of which those beyond the rank are 0. Computed when first read.
+    result_ : OptimizeResult
+        `success`, `status`, `message` (which names the method), `fun` (the weighted mean squared
+        error, summed over targets), `nit`, `optimality` and `history`.
+    n_features_in_, feature_names_in_
+        As in scikit-learn.
+    """
+
+    def __init__(
+        self,
+        *,
+        fit_intercept: bool = True,
+        copy_X: bool = True,
+        tol: float | None = None,
+        n_jobs: int | None = None,
+        positive: bool = False,
+    ) -> None:
+        self.fit_intercept = fit_intercept
+        self.copy_X = copy_X
+        self.tol = tol
+        self.n_jobs = n_jobs
+        self.positive = positive
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        return tags
+
+    def fit(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
+        """Fit to rows X and to y, which holds one target or has a column for each.
+
+        An integer sample weight acts as that many repeats of its row.
+        """
+        check_parameters(self, _RULES)
+        X, attributes = check_training_data(self, X)
+        targets = self._check_targets(y, X.shape[0])
+        weights = check_weights(sample_weight, X.shape[0])
+        fit = self._solve_directly(X, targets.reshape(len(targets), -1), weights)
+        if targets.ndim == 1:
+            fit.update(coef_=fit["coef_"][0], intercept_=fit["intercept_"][0])
+        if not self.fit_intercept:
+            fit["intercept_"] = 0.0
+        self._commit({**attributes, "_spectrum": None, **fit})
+        warn_if_short(self.result_, stacklevel=2)
+        return self
+
+    def _check_targets(self, y: Any, rows: int) -> NDArray[np.float64]:
+        if sp.issparse(y):
+            y = y.toarray()
+        if y is not None and not (type(y) is np.ndarray and y.dtype == float and y.ndim == 1):
+            y = check_array(y, ensure_2d=False, dtype=np.float64, input_name="y", estimator=self)
+        check_vector(self, y if y is None or y.ndim == 1 else y[:, 0], rows)
+        return np.ascontiguousarray(y)
+
+    def _solve_directly(
+        self, X: Any, targets: NDArray[np.float64], weights: NDArray[np.float64]
+    ) -> dict[str, Any]:
+        options = self.fit_intercept, self.positive, self.tol or 0.0
+        fit = _core.fit_least_squares(
+            as_matrix(X), targets, weights, *options, quiet_controls(self)
+        )
+        fitted = {
+            "coef_": fit["coefficients"].reshape(-1, X.shape[1]),
+            "intercept_": fit["intercepts"],
+            "result_": make_result(fit["summary"]),
+        }
+        if (rank := fit["rank"]) is not None:
+            factor = fit["factor"].reshape(-1, rank) if rank else np.empty((0, 0))
+            fitted.update(rank_=rank, _spectrum={"factor": factor, "count": min(X.shape)})
+        return fitted
+
+    def predict(self, X: Any) -> NDArray[np.float64]:
+        """Return `X @ coef_.T + intercept_`."""
+        if not hasattr(self, "coef_"):
+            check_is_fitted(self)
+        coef = np.asarray(self.coef_)
+        intercepts = np.broadcast_to(self.intercept_, len(np.atleast_2d(coef)))
+        queries = as_matrix(check_queries(self, X))
+        values = _core.predict_least_squares(queries, coef, intercepts, quiet_controls(self))
+        return values.ravel() if coef.ndim == 1 else values
+
+    @property
+    def singular_(self) -> NDArray[np.float64]:
+        """The singular values of X, after centring and weighting."""
+        spectrum = getattr(self, "_spectrum", None)
+        if spectrum is None:
+            raise AttributeError("singular_ is only available after a direct solve")
+        if "factor" in spectrum:
+            # They can take longer than the fit did, and few callers want them.
+            values = np.zeros(spectrum["count"])
+            if spectrum["factor"].size:
+                values[: self.rank_] = svdvals(spectrum["factor"])
+            self._spectrum = spectrum = {"values": values}
+        found: NDArray[np.float64] = spectrum["values"]
+        return found
+
+    def __getstate__(self) -> dict[str, Any]:
+        # Reading the singular values drops the far larger factor.
+        getattr(self, "singular_", None)
+        return super().__getstate__()
