@@ -96,15 +96,15 @@ def test_sparse_data_too_large_to_be_dense():
 @pytest.mark.parametrize("positive", [False, True])
 @pytest.mark.parametrize("gap", [1, 1e-6, 0])
 @pytest.mark.parametrize("store", [np.asarray, sp.csr_array])
-@pytest.mark.parametrize("shape", [(9000, 30), (700, 400), (100, 2500)])
+@pytest.mark.parametrize("shape", [(9000, 30), (700, 400), (120, 2500)])
 def test_threads_do_not_change_a_bit(shape, store, gap, positive):
     X, y = noisy_problem(*shape)
     X[abs(X) < 1.5] = 0
-    vectors = X.T if shape[0] > shape[1] else X
-    vectors[1] = (
-        vectors[0] + (1e-2 if gap and store is sp.csr_array and vectors is X else gap) * vectors[1]
-    )
-    positive = positive and (store is np.asarray or shape[0] > shape[1])
+    X[:, 1] = X[:, 0] + gap * X[:, 1]
+    dense_or_tall = store is np.asarray or shape[0] > shape[1]
+    if dense_or_tall:
+        X[1] = X[0] + gap * X[1]
+    positive = positive and dense_or_tall
     one, *others = (
         LinearRegression(n_jobs=n, positive=positive).fit(store(X), y) for n in (1, 2, 5)
     )

@@ -107,6 +107,25 @@ def test_wide_with_repeated_rows_that_disagree(store):
     assert_exact(X.round(2), y, store, rtol=1e-9)
 
 
+@pytest.mark.parametrize("fit_intercept", [True, False])
+def test_repeated_rows_of_a_wide_problem_need_no_qr(fit_intercept):
+    X, y = noisy_problem(8, 10)
+    X = np.rint(8 * X)
+    X[4], X[6], X[7] = X[1], X[1], (X[0] + X[2]) / 2
+    model = assert_exact(X, y, weights=np.arange(1, 9), rtol=1e-11, fit_intercept=fit_intercept)
+    assert "rows" in model.result_.message
+
+
+def test_ill_conditioning_that_no_pivot_shows():
+    size, sine = 70, 0.96
+    kahan = np.eye(size) - np.sqrt(1 - sine**2) * np.triu(np.ones((size, size)), 1)
+    kahan *= sine ** np.arange(size)[:, None] * (1 + 1e-7) ** -np.arange(size)[:, None]
+    X = np.linalg.qr(noisy_problem(300, size)[0])[0] @ kahan
+    model = LinearRegression(fit_intercept=False).fit(X, X.sum(axis=1))
+    assert np.linalg.cond(X) > 1e8
+    assert_allclose(model.coef_, 1, rtol=np.linalg.cond(X) * 1e-15)
+
+
 def test_wide_with_columns_of_very_different_scales():
     X, y = noisy_problem(5, 7)
     assert_exact(X.round(2) * 10.0 ** np.array([9, -3, 0, 6, -9, 3, -6]), y, rtol=1e-9)
@@ -195,6 +214,24 @@ def test_positive_is_exact_on_its_support(store):
     assert_allclose(model.predict(X), y, rtol=1e-12)
 
 
+@pytest.mark.parametrize("seed", range(8))
+def test_positive_does_not_fit_rounding_in_columns_that_cancel(seed):
+    X, y = noisy_problem(12, 5, seed)
+    X = np.rint(4 * X)
+    X[:, 2] = -X[:, 0] - 64 * X[:, 1]
+    weights = np.resize([0.37, 100, 2], 12)
+    model = LinearRegression(positive=True, fit_intercept=False).fit(X, y, weights)
+    # The first three reach any point of their plane, as two of them would with free weights.
+    basis = X[:, [0, 1, 3, 4]]
+    best = scipy.optimize.lsq_linear(
+        basis * np.sqrt(weights)[:, None],
+        y * np.sqrt(weights),
+        ([-np.inf, -np.inf, 0, 0], np.inf),
+        "bvls",
+    )
+    assert_allclose(model.predict(X), basis @ best.x, atol=1e-10)
+
+
 def test_positive_with_nothing_to_gain():
     X, _ = noisy_problem(50, 2)
     model = LinearRegression(positive=True).fit(X, 7 - X.sum(axis=1))
@@ -220,6 +257,20 @@ def test_many_sparse_columns_are_solved_iteratively(spread):
     assert not hasattr(model, "singular_")
     assert_allclose(model.coef_, coef, rtol=1e-7)
     assert model.intercept_ == pytest.approx(5, rel=1e-9)
+
+
+def test_wide_sparse_data_gets_the_shortest_solution_iteratively():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(200, 2500)) * (rng.random((200, 2500)) < 0.05) * np.linspace(1, 9, 2500)
+    X[:, 3], X[:, 4] = 1e8 + rng.normal(size=200), 0.3
+    X[7] = X[8]
+    y, weights = rng.normal(size=200), rng.integers(3, size=200)
+    weights[7:9] = 1, 2
+    model = LinearRegression().fit(sp.csr_array(X), y, weights)
+    rows, targets = np.repeat(X - X[0], weights, axis=0), np.repeat(y, weights)
+    wanted = scipy.linalg.lstsq(rows - rows.mean(axis=0), targets - targets.mean(), cond=1e-10)[0]
+    assert "conjugate gradients" in model.result_.message
+    assert_allclose(model.coef_, wanted, atol=1e-11)
 
 
 def test_tol_stops_an_iterative_solve():

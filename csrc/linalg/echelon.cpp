@@ -1,5 +1,6 @@
 #include "linalg/echelon.hpp"
 
+#include "base/random.hpp"
 #include "simd/routines.hpp"
 
 namespace pyoptim {
@@ -20,8 +21,8 @@ void reflect(const Routines& simd, const Reflection& reflection, double* values)
   simd.add_rows(&vector, &amount, 1, length, values);
 }
 
-/// Brings to place k the column that is longest from row k down, and returns that length.
-double pivot_on_longest(Echelon& work, Index k, const Team& team) {
+/// Brings to place k the column that is longest from row k down.
+void pivot_on_longest(Echelon& work, Index k, const Team& team) {
   const Routines& simd = simd::routines<double>();
   const Index height = work.upper.rows - k;
   std::vector<double> squares(work.upper.columns - k);
@@ -33,14 +34,6 @@ double pivot_on_longest(Echelon& work, Index k, const Team& team) {
   });
   const auto longest = std::ranges::max_element(squares);
   work.swap_columns(k, k + (longest - squares.begin()));
-  return std::sqrt(*longest);
-}
-
-/// The length of the combination that takes from column k its part along the earlier ones.
-double combination_length(const Table& upper, Index k) {
-  Table weights = upper.block(k, k, 1);
-  solve_upper(upper, weights.values);
-  return std::sqrt(1 + dot_product(weights.values, weights.values));
 }
 
 }  // namespace
@@ -83,6 +76,45 @@ Echelon pivoted_cholesky(const Table& gram, std::span<const double> floors, cons
   return work;
 }
 
+bool stands_out(const Echelon& work, Index count, Index place, std::span<const double> noise) {
+  std::vector<double> shares = work.upper.block(count, place, 1).values;
+  solve_upper(work.upper, shares);
+  double explained = std::pow(noise[work.order[place]], 2);
+  for (Index k = 0; k < count; ++k) explained += std::pow(noise[work.order[k]] * shares[k], 2);
+  const auto rest = work.upper.column(place).subspan(count);
+  return dot_product(rest, rest) > explained;
+}
+
+Table dependent_shares(const Echelon& factor, const Team& team) {
+  const Index rank = factor.rank();
+  Table shares = factor.upper.block(rank, rank, factor.upper.columns - rank);
+  team.for_ranges(shares.columns, 1, 0.5 * rank * rank, [&](Index begin, Index end, int) {
+    for (Index k = begin; k < end; ++k) solve_upper(factor.upper, shares.column(k));
+  });
+  return shares;
+}
+
+double least_singular_value(const Echelon& factor) {
+  const Index rank = factor.rank();
+  Random random(0);
+  std::vector<double> squares(rank);
+  std::vector<double> x(rank);
+  for (Index k = 0; k < rank; ++k) {
+    squares[k] = dot_product(factor.upper.column(k), factor.upper.column(k));
+    x[k] = random.uniform() - 0.5;
+  }
+  // Inverse iteration on R R', with the columns of R at unit length.
+  double growth = 0;
+  for (int round = 0; round < 3 && rank > 0; ++round) {
+    const double length = std::sqrt(dot_product(x, x));
+    solve_upper(factor.upper, x);
+    for (Index k = 0; k < rank; ++k) x[k] *= squares[k] / length;
+    solve_upper_transposed(factor.upper, x);
+    growth = std::sqrt(dot_product(x, x));
+  }
+  return 1 / std::sqrt(growth);
+}
+
 Reflection eliminate_below(Table& matrix, Index k, Index count, const Team& team) {
   const Routines& simd = simd::routines<double>();
   const auto entries = matrix.column(k).subspan(k, count);
@@ -109,9 +141,11 @@ Echelon pivoted_qr(Table matrix, std::span<const double> noise, const Team& team
   for (Index j = 0; j < columns; ++j) {
     for (double& value : work.upper.column(j)) value /= noise[j];
   }
+  const std::vector<double> units(columns, 1.0);
   Index rank = 0;
   for (; rank < std::min(rows, columns); ++rank) {
-    if (pivot_on_longest(work, rank, team) <= combination_length(work.upper, rank)) break;
+    pivot_on_longest(work, rank, team);
+    if (!stands_out(work, rank, rank, units)) break;
     eliminate_below(work.upper, rank, rows - rank, team);
   }
   work.upper = work.upper.block(rank, 0, columns);

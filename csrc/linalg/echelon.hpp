@@ -25,6 +25,16 @@ Echelon pivoted_cholesky(const Table& gram, std::span<const double> floors, cons
 /// that so much change could make dependent.
 Echelon pivoted_qr(Table matrix, std::span<const double> noise, const Team& team);
 
+/// Whether the column at `place` lies further from the span of the first `count`, which form a
+/// triangle, than the noise of all of them could explain.
+bool stands_out(const Echelon& work, Index count, Index place, std::span<const double> noise);
+
+/// Column k holds the weights on the independent columns that give the kth dependent one.
+Table dependent_shares(const Echelon& factor, const Team& team);
+
+/// Estimates, from above, the least singular value of the independent columns at unit length.
+double least_singular_value(const Echelon& factor);
+
 /// Zeros `count - 1` entries below (k, k) by a reflection, which the later columns undergo too.
 Reflection eliminate_below(Table& matrix, Index k, Index count, const Team& team);
 

@@ -84,15 +84,6 @@ Table compress_rows(const Design& design, const Team& team) {
   return stack.block(size, 0, size);
 }
 
-Table combinations_of(const Echelon& echelon, const Team& team) {
-  const Index rank = echelon.rank();
-  Table weights = echelon.upper.block(rank, rank, echelon.upper.columns - rank);
-  team.for_ranges(weights.columns, 1, 0.5 * rank * rank, [&](Index begin, Index end, int) {
-    for (Index k = begin; k < end; ++k) solve_upper(echelon.upper, weights.column(k));
-  });
-  return weights;
-}
-
 /// A Gram matrix cannot tell a dependent column from a nearly dependent one, so this refines each
 /// combination on the data and says whether all leave only noise.
 bool confirm_dependence(const Problem& problem, std::span<const double> noise, ColumnFactor& factor,
@@ -133,14 +124,17 @@ std::optional<ColumnFactor> factor_gram(const Problem& problem, std::span<const 
                          4.0 * design.columns() * noise[j] * noise[j]);
   }
   ColumnFactor factor{pivoted_cholesky(gram_matrix(design, team), floors, team), {}};
-  factor.combinations = combinations_of(factor.echelon, team);
+  if (!suits_refinement(factor.echelon)) return std::nullopt;
+  factor.combinations = dependent_shares(factor.echelon, team);
+  // An active set picks other bases, which only a backward stable factor can judge.
+  if (problem.options.positive && factor.combinations.columns > 0) return std::nullopt;
   if (!confirm_dependence(problem, noise, factor, team)) return std::nullopt;
   return factor;
 }
 
 ColumnFactor factor_data(const Design& design, std::span<const double> noise, const Team& team) {
   ColumnFactor factor{pivoted_qr(compress_rows(design, team), noise, team), {}, true};
-  factor.combinations = combinations_of(factor.echelon, team);
+  factor.combinations = dependent_shares(factor.echelon, team);
   return factor;
 }
 

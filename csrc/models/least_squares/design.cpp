@@ -11,25 +11,26 @@ template <class T>
 void read_block(const DenseView<T>& view, const Design& design, Interval rows, Interval columns,
                 double* __restrict out) {
   const Index width = columns.size();
-  const Index* places = &design.weighted_rows().places[rows.begin];
-  const double* roots = &design.weighted_rows().roots[rows.begin];
+  const WeightedRows& kept = design.weighted_rows();
   const double* scales = &design.scales[columns.begin];
   const double* shifts = &design.shifts[columns.begin];
   const double* drifts = &design.drifts[columns.begin];
   const T* data = view.data + (columns.begin * view.column_stride);
-  const auto write = [&](Index i, Index j, double value) {
-    out[(i * width) + j] = (((value * scales[j]) - shifts[j]) - drifts[j]) * roots[i];
-  };
-  if (view.column_stride == 1) {
-    for (Index i = 0; i < rows.size(); ++i) {
-      const T* row = data + (places[i] * view.row_stride);
-      for (Index j = 0; j < width; ++j) write(i, j, row[j]);
+  const auto centred = [&](Index j, double x) { return ((x * scales[j]) - shifts[j]) - drifts[j]; };
+  if (view.column_stride == 1 && width >= 8) {
+    for (Index i = rows.begin; i < rows.end; ++i, out += width) {
+      const T* row = data + (kept.place(i) * view.row_stride);
+      const double root = kept.root(i);
+      for (Index j = 0; j < width; ++j) out[j] = centred(j, row[j]) * root;
     }
     return;
   }
   for (Index j = 0; j < width; ++j) {
     const T* column = data + (j * view.column_stride);
-    for (Index i = 0; i < rows.size(); ++i) write(i, j, column[places[i] * view.row_stride]);
+    for (Index i = rows.begin; i < rows.end; ++i) {
+      out[((i - rows.begin) * width) + j] =
+          centred(j, column[kept.place(i) * view.row_stride]) * kept.root(i);
+    }
   }
 }
 
@@ -38,7 +39,7 @@ void read_block(const CsrView<T, Column>&, const Design& design, Interval rows, 
                 double* out) {
   Design::SparseReader reader(design);
   for (Index i = rows.begin; i < rows.end; ++i, out += columns.size()) {
-    const double root = design.weighted_rows().roots[i];
+    const double root = design.weighted_rows().root(i);
     for (Index j = 0; j < columns.size(); ++j) out[j] = -root * design.drifts[columns.begin + j];
     for (const auto& [column, value] : reader.row(i)) {
       if (columns.begin <= column && column < columns.end) out[column - columns.begin] += value;
@@ -51,15 +52,16 @@ void read_block(const CsrView<T, Column>&, const Design& design, Interval rows, 
 template <class Term>
 Table column_sums(const Design& design, const Term& term, const Team& team) {
   const Index width = design.columns();
-  const std::vector<double>& roots = design.weighted_rows().roots;
+  const WeightedRows& kept = design.weighted_rows();
   const auto add_sparse = [&](Index begin, Index end, double* sums, const Team& inner) {
     Design::SparseReader reader(design);
     for (Index i = begin; i < end; ++i) {
       if (i % 256 == 0) inner.poll();
+      const double root = kept.root(i);
       for (const auto& [column, value] : reader.row(i)) {
-        sums[column] += roots[i] * value;
+        sums[column] += root * value;
         sums[width + column] += term(value);
-        sums[(2 * width) + column] += roots[i] * roots[i];
+        sums[(2 * width) + column] += root * root;
       }
     }
   };
@@ -71,7 +73,7 @@ Table column_sums(const Design& design, const Term& term, const Team& team) {
       design.read(rows, {0, width}, block.data());
       for (Index i = 0; i < rows.size(); ++i) {
         const double* __restrict row = &block[i * width];
-        const double root = roots[first + i];
+        const double root = kept.root(first + i);
         for (Index j = 0; j < width; ++j) {
           sums[j] += root * row[j];
           sums[width + j] += term(row[j]);
@@ -88,23 +90,27 @@ Table column_sums(const Design& design, const Term& term, const Team& team) {
 }  // namespace
 
 WeightedRows::WeightedRows(Index count, std::span<const double> given)
-    : unit(given.empty() ? 1 : power_of_two_scale(given)) {
-  require(given.empty() || std::ssize(given) == count, "There are ", given.size(), " weights for ",
-          count, " rows.");
-  places.reserve(count);
-  weights.reserve(count);
-  for (Index row = 0; row < count; ++row) {
-    const double weight = given.empty() ? 1 : given[row];
-    require(weight >= 0 && weight < infinity, "Weights must be finite and not negative; row ", row,
-            " has ", weight, ".");
-    if (weight / unit == 0) continue;
-    places.push_back(row);
-    weights.push_back(weight / unit);
+    : given_(given), count_(count) {
+  if (given.empty()) {
+    total_ = static_cast<double>(count);
+    roots_ = {std::sqrt(1 / total_)};
+    return;
   }
-  require(!places.empty(), "At least one row must have a weight above zero.");
-  total = std::reduce(weights.begin(), weights.end());
-  roots = weights;
-  for (double& root : roots) root = std::sqrt(root / total);
+  require(std::ssize(given) == count, "There are ", given.size(), " weights for ", count, " rows.");
+  unit_ = power_of_two_scale(given);
+  places_.reserve(count);
+  roots_.reserve(count);
+  for (Index row = 0; row < count; ++row) {
+    require(given[row] >= 0 && given[row] < infinity,
+            "Weights must be finite and not negative; row ", row, " has ", given[row], ".");
+    if (given[row] / unit_ == 0) continue;
+    places_.push_back(row);
+    roots_.push_back(given[row] / unit_);
+  }
+  count_ = std::ssize(places_);
+  require(count_ > 0, "At least one row must have a weight above zero.");
+  total_ = std::reduce(roots_.begin(), roots_.end());
+  for (double& root : roots_) root = std::sqrt(root / total_);
 }
 
 Design::Design(const MatrixView& matrix, const WeightedRows& rows, bool centre, const Team& team)
@@ -171,8 +177,8 @@ BlockSource Design::source() const {
 
 std::span<const Element> Design::SparseReader::row(Index row) {
   const Design& design = *design_;
-  const double root = design.rows_->roots[row];
-  const auto stored = reader_.nonzeros(design.rows_->places[row]);
+  const double root = design.rows_->root(row);
+  const auto stored = reader_.nonzeros(design.rows_->place(row));
   const std::vector<Index>& shifted = design.shifted_columns_;
   elements_.resize(std::max(elements_.size(), stored.size() + shifted.size()));
   Element* out = elements_.data();

@@ -8,17 +8,31 @@
 
 namespace pyoptim::least_squares {
 
-/// The rows whose weight is not zero.
-struct WeightedRows {
+/// The rows whose weight is not zero, numbered from 0. Without weights it stores nothing for each.
+class WeightedRows {
+ public:
   WeightedRows(Index count, std::span<const double> given);
 
-  std::vector<Index> places;
-  /// The caller's, divided by `unit`, a power of two.
-  std::vector<double> weights;
-  double unit;
-  double total = 0;
+  [[nodiscard]] Index count() const { return count_; }
+  /// In the caller's matrix.
+  [[nodiscard]] Index place(Index row) const { return places_.empty() ? row : places_[row]; }
+  /// The caller's, divided by unit().
+  [[nodiscard]] double weight(Index row) const {
+    return given_.empty() ? 1 : given_[place(row)] / unit_;
+  }
   /// sqrt(weight / total)
-  std::vector<double> roots;
+  [[nodiscard]] double root(Index row) const { return roots_[given_.empty() ? 0 : row]; }
+  /// A power of two.
+  [[nodiscard]] double unit() const { return unit_; }
+  [[nodiscard]] double total() const { return total_; }
+
+ private:
+  std::span<const double> given_;
+  Index count_;
+  double unit_ = 1;
+  double total_ = 0;
+  std::vector<Index> places_;
+  std::vector<double> roots_;
 };
 
 /// Entry (i, j) is root_i * ((x_ij * scale_j - shift_j) - drift_j). Scales are powers of two that
@@ -31,7 +45,7 @@ class Design {
   /// The same with one scale for all columns, which keeps the lengths of solutions in proportion.
   [[nodiscard]] Design evenly_scaled() const;
 
-  [[nodiscard]] Index rows() const { return std::ssize(rows_->places); }
+  [[nodiscard]] Index rows() const { return rows_->count(); }
   [[nodiscard]] Index columns() const { return std::ssize(scales); }
   [[nodiscard]] const MatrixView& matrix() const { return matrix_; }
   [[nodiscard]] const WeightedRows& weighted_rows() const { return *rows_; }

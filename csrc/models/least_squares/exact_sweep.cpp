@@ -56,12 +56,12 @@ std::vector<LongSum> sum_rows(const Design& design, const Trials& trials, Index 
   std::vector<LongSum> sums(width + 2);
   for (Index i = part.begin; i < part.end; ++i) {
     if (i % 16 == 0) team.poll();
-    const auto row = reader.nonzeros(rows.places[i]);
-    LongSum residual{target_reader.dense(rows.places[i])[target] * trials.targets->scales[target]};
+    const auto row = reader.nonzeros(rows.place(i));
+    LongSum residual{target_reader.dense(rows.place(i))[target] * trials.targets->scales[target]};
     residual.add(-trials.intercepts[trial]);
     for (const auto& [j, value] : row) residual.add_product(value * design.scales[j], -weights[j]);
     LongSum weighted;
-    weighted.add_product(residual.normalised(), rows.weights[i]);
+    weighted.add_product(residual.normalised(), rows.weight(i));
     for (const auto& [j, value] : row) sums[j].add_product(weighted, value * design.scales[j]);
     sums[width].add(weighted.value() * residual.value());
     sums[width + 1].add_product(weighted, 1);
@@ -76,7 +76,7 @@ Sweep exact_sweep(const Design& design, const Trials& trials, bool centred, cons
   const Index count = trials.weights.columns;
   const Index rows = design.rows();
   const Index segments = std::clamp<Index>(rows / 256, 1, 32);
-  const double total = design.weighted_rows().total;
+  const double total = design.weighted_rows().total();
   Sweep found{{width, count}, std::vector<double>(count)};
   std::vector<std::vector<LongSum>> parts(segments);
   for (Index t = 0; t < count; ++t) {

@@ -8,6 +8,8 @@ namespace {
 
 /// Beyond it, a dense factor of sparse data costs far more than iterating does.
 constexpr Index most_sparse_columns = 2048;
+/// The Gram matrix of the rows costs as much for a zero as for any other entry.
+constexpr Index most_sparse_cells = Index{1} << 18U;
 
 void require_finite_targets(const DenseView<double>& targets) {
   for (Index i = 0; i < targets.rows; ++i) {
@@ -25,12 +27,13 @@ Solution solve(const Problem& problem, const Team& team) {
   if (problem.options.positive) {
     require(!design.sparse() || !wide,
             "positive=True needs dense data, or sparse data with more rows than columns.");
-  } else if (design.sparse() && (wide || design.columns() > most_sparse_columns)) {
-    return solve_iteratively(problem, team);
-  } else if (wide) {
+    return solve_by_columns(problem, team);
+  }
+  if (wide && (!design.sparse() || design.rows() * design.columns() <= most_sparse_cells)) {
     if (auto solution = solve_by_rows(problem, team)) return std::move(*solution);
   }
-  return solve_by_columns(problem, team);
+  const bool too_large = design.sparse() && (wide || design.columns() > most_sparse_columns);
+  return too_large ? solve_iteratively(problem, team) : solve_by_columns(problem, team);
 }
 
 LeastSquaresFit in_callers_units(const Problem& problem, Solution solution) {
@@ -58,7 +61,7 @@ LeastSquaresFit in_callers_units(const Problem& problem, Solution solution) {
   }
   if (solution.factor) {
     const WeightedRows& rows = design.weighted_rows();
-    const double root = std::sqrt(rows.total) * std::sqrt(rows.unit);
+    const double root = std::sqrt(rows.total()) * std::sqrt(rows.unit());
     fit.rank = solution.factor->rows;
     fit.factor = std::move(solution.factor->values);
     for (double& value : fit.factor) value *= root;

@@ -30,12 +30,17 @@ class ActiveSet {
           slopes[k] = slope / scales[column];
       }
     });
-    const auto steepest = std::ranges::max_element(slopes);
-    if (steepest == slopes.end() || *steepest == 0) return false;
-    work_.swap_columns(free, free + (steepest - slopes.begin()));
-    eliminate_below(work_.upper, free, work_.upper.rows - free, *team_);
-    weights_.push_back(0);
-    return true;
+    while (true) {
+      const auto steepest = std::ranges::max_element(slopes);
+      if (steepest == slopes.end() || *steepest == 0) return false;
+      const Index place = free + (steepest - slopes.begin());
+      *steepest = 0;
+      if (!stands_out(work_, free, place, noise)) continue;
+      work_.swap_columns(free, place);
+      eliminate_below(work_.upper, free, work_.upper.rows - free, *team_);
+      weights_.push_back(0);
+      return true;
+    }
   }
 
   /// Moves towards the optimum of the free columns. False if a weight met zero on the way.

@@ -12,6 +12,9 @@ enum class Arithmetic : std::uint8_t { plain, exact };
 Accuracy refine(const Problem& problem, const Echelon& factor, Arithmetic arithmetic,
                 Trials& trials, const Team& team);
 
+/// Whether a factor of a Gram matrix gains some four digits a pass. Large pivots do not prove it.
+inline bool suits_refinement(const Echelon& factor) { return least_singular_value(factor) > 1e-5; }
+
 /// R^-T g: a descent as the target of the factor's own small problem.
 std::vector<double> reduce_descent(const Echelon& factor, std::span<const double> descent);
 

@@ -72,7 +72,7 @@ void add_sparse(const Design& design, const Trials& trials, std::span<const doub
       targets.load({i, std::min(all.end, i + height)});
     }
     const auto row = reader.row(i);
-    const double root = design.weighted_rows().roots[i];
+    const double root = design.weighted_rows().root(i);
     for (Index t = 0; t < trials.weights.columns; ++t) {
       double* own = sums + (t * (width + extra_sums));
       const auto weights = trials.weights.column(t);
