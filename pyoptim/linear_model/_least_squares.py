@@ -19,14 +19,17 @@ from pyoptim._inputs import (
     check_vector,
     check_weights,
 )
-from pyoptim._parameters import BOOLEAN, NONE, check_parameters, number
+from pyoptim._parameters import BOOLEAN, NONE, check_parameters, instance, number
 from pyoptim._stored import StoredEstimator
+from pyoptim.linear_model._through_solver import fit_through_solver
+from pyoptim.solvers import Solver
 
 _RULES = {
     "fit_intercept": BOOLEAN,
     "copy_X": BOOLEAN,
     "tol": NONE | number("a number from 0 up and below 1", lambda value: 0 <= value < 1),
     "positive": BOOLEAN,
+    "solver": NONE | instance("a solver such as GradientDescent()", Solver),
     **JOBS_RULE,
 }
 
@@ -35,14 +38,14 @@ class LinearRegression(MultiOutputMixin, RegressorMixin, StoredEstimator):  # ty
     """Ordinary least squares, as in scikit-learn.
 
     Minimises `sum(weight * (X @ coef + intercept - y) ** 2)` for each target. Where several
-    coefficient vectors do, it returns the shortest.
+    coefficient vectors do, the direct solve returns the shortest.
 
     Parameters
     ----------
     fit_intercept : bool, default=True
         Whether there is an intercept.
     copy_X : bool, default=True
-        False allows X to be overwritten. It is only ever read in place, so both values are met.
+        False allows X to be overwritten. It never is, so both values give the same fit.
     tol : float, optional
         A column that the others reproduce to this fraction of its own spread counts as dependent.
         The default is the precision of X. Sparse X that is wide, or has over 2,048 columns, is
@@ -51,6 +54,10 @@ class LinearRegression(MultiOutputMixin, RegressorMixin, StoredEstimator):  # ty
         Threads; by default every core that the process may use. The result is the same for any.
     positive : bool, default=False
         Keeps the coefficients from 0 up. The intercept stays free.
+    solver : Solver, optional
+        Minimises `LeastSquares` in place of the direct solve, on a centred copy of X if there is an
+        intercept. It takes `tol` and `n_jobs` from here unless it has its own. Of several
+        minimisers it returns any.
 
     Attributes
     ----------
@@ -75,12 +82,14 @@ class LinearRegression(MultiOutputMixin, RegressorMixin, StoredEstimator):  # ty
         tol: float | None = None,
         n_jobs: int | None = None,
         positive: bool = False,
+        solver: Solver | None = None,
     ) -> None:
         self.fit_intercept = fit_intercept
         self.copy_X = copy_X
         self.tol = tol
         self.n_jobs = n_jobs
         self.positive = positive
+        self.solver = solver
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -96,7 +105,11 @@ class LinearRegression(MultiOutputMixin, RegressorMixin, StoredEstimator):  # ty
         X, attributes = check_training_data(self, X)
         targets = self._check_targets(y, X.shape[0])
         weights = check_weights(sample_weight, X.shape[0])
-        fit = self._solve_directly(X, targets.reshape(len(targets), -1), weights)
+        columns = targets.reshape(len(targets), -1)
+        if self.solver is None:
+            fit = self._solve_directly(X, columns, weights)
+        else:
+            fit = fit_through_solver(self.solver, X, columns, weights, self.get_params(deep=False))
         if targets.ndim == 1:
             fit.update(coef_=fit["coef_"][0], intercept_=fit["intercept_"][0])
         if not self.fit_intercept:
