@@ -163,7 +163,7 @@ ShortestSolver::ShortestSolver(const Table& matrix, const Team& team)
   for (Index k = 0; k < matrix.columns; ++k) {
     for (Index i = 0; i < matrix.rows; ++i) sizes[i] = std::max(sizes[i], std::abs(matrix(i, k)));
   }
-  std::ranges::stable_sort(rows_, std::greater(), [&](Index row) { return sizes[row]; });
+  std::ranges::sort(rows_, {}, [&](Index row) { return std::pair(-sizes[row], row); });
   for (Index k = 0; k < matrix.columns; ++k) {
     for (Index i = 0; i < matrix.rows; ++i) factor_.upper(i, k) = matrix(rows_[i], k);
   }

@@ -21,9 +21,9 @@ using PieceSource =
 /// A piece of every vector, both plain and packed.
 class Piece {
  public:
-  Piece(Index size, const Team& team)
-      : size_(size),
-        groups_(divide_up(size, group)),
+  Piece(Index count, const Team& team)
+      : size_(count),
+        groups_(divide_up(count, group)),
         team_(&team),
         plain_(groups_ * group * depth),
         packed_(groups_ * group * depth),

@@ -12,8 +12,8 @@ namespace pyoptim {
 template <class Body>
 std::vector<double> sum_over_segments(Index count, Index width, double cycles, const Team& team,
                                       const Body& body) {
-  constexpr Index most_values = Index{1} << 23U;
-  const Index worthwhile = static_cast<Index>(cycles / (2e5 + (32.0 * static_cast<double>(width))));
+  constexpr Index most_values = 8'000'000;
+  const auto worthwhile = static_cast<Index>(cycles / (2e5 + (32.0 * static_cast<double>(width))));
   const Index segments =
       std::clamp<Index>(std::min({count, worthwhile, most_values / (width + 1)}), 1, 32);
   std::vector<std::vector<double>> sums(segments);

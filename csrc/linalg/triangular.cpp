@@ -63,14 +63,17 @@ void triangularise(Table& matrix, const Team& team) {
 
 void solve_upper(const Table& upper, std::span<double> b) {
   if (b.empty()) return;
-  Vector x(b.data(), std::ssize(b));
-  corner(upper, x.size()).triangularView<Eigen::Upper>().solveInPlace(x);
+  corner(upper, std::ssize(b))
+      .triangularView<Eigen::Upper>()
+      .solveInPlace(Vector(b.data(), std::ssize(b)));
 }
 
 void solve_upper_transposed(const Table& upper, std::span<double> b) {
   if (b.empty()) return;
-  Vector x(b.data(), std::ssize(b));
-  corner(upper, x.size()).transpose().triangularView<Eigen::Lower>().solveInPlace(x);
+  corner(upper, std::ssize(b))
+      .transpose()
+      .triangularView<Eigen::Lower>()
+      .solveInPlace(Vector(b.data(), std::ssize(b)));
 }
 
 Reflection reflection_of(std::span<const double> values) {

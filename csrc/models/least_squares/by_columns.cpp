@@ -13,7 +13,7 @@ constexpr double largest_last_correction = 1e-10;
 /// Refines, and sets the intercepts.
 Accuracy finish(const Problem& problem, const Echelon& factor, bool by_qr, Trials& trials,
                 const Team& team) {
-  const Accuracy plain = refine(problem, factor, Arithmetic::plain, trials, team);
+  Accuracy plain = refine(problem, factor, Arithmetic::plain, trials, team);
   set_intercepts(problem.design, trials);
   const bool small = problem.design.entries() * problem.targets.columns() <= small_problem;
   if (!by_qr && !small && plain.optimality <= largest_last_correction) return plain;

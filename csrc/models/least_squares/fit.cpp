@@ -9,7 +9,7 @@ namespace {
 /// Beyond it, a dense factor of sparse data costs far more than iterating does.
 constexpr Index most_sparse_columns = 2048;
 /// The Gram matrix of the rows costs as much for a zero as for any other entry.
-constexpr Index most_sparse_cells = Index{1} << 18U;
+constexpr Index most_sparse_cells = 250'000;
 
 void require_finite_targets(const DenseView<double>& targets) {
   for (Index i = 0; i < targets.rows; ++i) {

@@ -33,12 +33,15 @@ struct Accuracy {
 };
 
 struct Solution {
+  Solution(Trials found, Accuracy reached)
+      : trials(std::move(found)), accuracy(std::move(reached)) {}
+
   Trials trials;
   Accuracy accuracy;
   /// As in LeastSquaresFit, in the caller's units but with weights that add up to 1.
-  std::optional<Table> factor = {};
+  std::optional<Table> factor;
   Status status = Status::converged;
-  std::string message = {};
+  std::string message;
 };
 
 /// The size of the terms of b - A w, to which its rounding is in proportion. Never zero.

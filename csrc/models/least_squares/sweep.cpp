@@ -104,10 +104,11 @@ Sweep sweep(const Design& design, const Trials& trials, const Team& team) {
   const Index height = width + extra_sums;
   const Table sums{height, count,
                    sum_over_segments(design.rows(), height * count, cycles, team, add)};
-  Sweep found{sums.block(width, 0, count), std::vector<double>(count)};
+  Sweep found{Table(width, count), std::vector<double>(count)};
   for (Index t = 0; t < count; ++t) {
     found.squares[t] = sums(width, t);
-    for (Index j = 0; j < width; ++j) found.descents(j, t) -= design.drifts[j] * sums(width + 1, t);
+    for (Index j = 0; j < width; ++j)
+      found.descents(j, t) = sums(j, t) - (design.drifts[j] * sums(width + 1, t));
   }
   return found;
 }
