@@ -79,14 +79,15 @@ def decision_boundary(
         colour, region = f"C{place}", predicted == label
         if region.any():
             ax.contourf(*plane, region, [0.5, 1.5], colors=colour, alpha=0.16).set_gid("region")
-        ax.scatter(*points[labels == label].T, s=14, color=colour, label=name, zorder=3)
+        own = points[labels == label]
+        ax.scatter(own[:, 0], own[:, 1], s=14, color=colour, label=name, zorder=3)
     for side in _sides(model, queries, predicted):
         outline(side, 0, "boundary", colors=INK, linewidths=1.2)
     for place, lead in enumerate(_leads(model, queries)):
         outline(lead, 1, "margin", colors=f"C{place}", linewidths=1, linestyles="dashed")
     if len(support):
         ring: dict[str, Any] = {"facecolors": "none", "edgecolors": INK, "linewidths": 0.7}
-        ax.scatter(*support.T, s=60, label="support vectors", zorder=3, **ring)
+        ax.scatter(support[:, 0], support[:, 1], s=60, label="support vectors", zorder=3, **ring)
     first, second = getattr(X, "columns", ("feature 0", "feature 1"))
     ax.set(xlabel=first, ylabel=second)
     ax.legend(fontsize="small")

@@ -119,7 +119,7 @@ def _draw_cells(ax: "Axes", scores: NDArray[np.float64], title: str) -> None:
         return
     for row, column in np.argwhere(np.isfinite(scores)):
         score = scores[row, column]
-        ink = "black" if image.norm(score) > 0.55 else "white"
+        ink = "black" if np.asarray(image.norm(score)) > 0.55 else "white"
         ax.text(column, row, f"{score:.3g}", color=ink, ha="center", va="center", size="x-small")
 
 

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from matplotlib.lines import Line2D
 
 MOST_MARKED_POINTS = 60
+ANSWER_STYLE: dict[str, Any] = {"s": 45, "edgecolors": "white", "zorder": 3}
 
 
 def trajectory(
@@ -73,9 +74,9 @@ def trajectory(
     ax.contour(grid[..., 0], grid[..., 1], values, levels, colors="0.78", linewidths=0.7)
     for label, path in paths.items():
         line = _draw_line(ax, *path[:, pair].T, label=label)
-        ax.scatter(*results[label].x[pair], color=line.get_color(), edgecolors="white", zorder=3)
+        ax.scatter(*results[label].x[pair], color=line.get_color(), **ANSWER_STYLE)
     if optimum is not None:
-        ax.scatter(*anchor[pair], s=110, marker="*", color="black", label="optimum", zorder=4)
+        ax.plot(*anchor[pair], "k*", markersize=11, label="optimum", zorder=4)
     ax.set(xlim=grid[0, [0, -1], 0], ylim=grid[[0, -1], 0, 1])
     ax.set(xlabel=f"$w_{{{pair[0]}}}$", ylabel=f"$w_{{{pair[1]}}}$")
     _add_legend(ax)
@@ -94,12 +95,13 @@ def convergence(
     Parameters
     ----------
     runs : OptimizeResult or fitted estimator, or a dict of them by label
-        A fit of several problems, such as pairs of classes, gets a line for each.
+        A dot marks each one's answer, which under averaging is not its last iterate. A fit of
+        several problems, such as pairs of classes, gets a line for each instead.
     quantity : "fun" or "optimality", default="fun"
         The objective, or the solver's own measure of distance from the optimum, on a log scale.
     minimum : float, optional
-        The objective's least value. The excess over it is then drawn on a log scale, which leaves
-        out values that reach it.
+        The objective's least value. The excess over it is then drawn on a log scale, and a run
+        that reaches it drops out of the picture.
     ax : Axes, optional
         Where to draw. By default, a new figure.
 
@@ -111,25 +113,26 @@ def convergence(
         raise ValueError(f"quantity must be 'fun' or 'optimality'. Got {quantity!r} instead.")
     if minimum is not None and quantity != "fun":
         raise ValueError("minimum is a value of the objective, so it needs quantity='fun'.")
-    histories = {label: result.get("history", {}) for label, result in _results(runs).items()}
-    for label, history in histories.items():
-        if not len(history.get(quantity, ())):
+    results = _results(runs)
+    for label, result in results.items():
+        if not len(result.get("history", {}).get(quantity, ())):
             raise ValueError(f"{_run_name(label)} has no history of {quantity!r}.")
 
     ax = axes_or_new(ax)
-    for label, history in histories.items():
+    for label, result in results.items():
+        history = result.history
         values = history[quantity] - (minimum or 0)
-        steps = history.get("nit", np.arange(len(values)))
-        problems = history.get("problem", np.zeros(len(values)))
+        problems = np.unique(history.problem)
         style: dict[str, Any] = {"label": label}
-        for problem in np.unique(problems):
-            own = problems == problem
-            line = _draw_line(ax, steps[own], values[own], **style)
-            style = {"color": line.get_color()}
+        for problem in problems:
+            own = (history.problem == problem) & ~np.isnan(values)
+            style = {"color": _draw_line(ax, history.nit[own], values[own], **style).get_color()}
+        if len(problems) == 1:
+            ax.scatter(result.nit, result[quantity] - (minimum or 0), **style, **ANSWER_STYLE)
     name = {"fun": "objective", "optimality": "optimality"}[quantity]
     ax.set(xlabel="iteration", ylabel=name if minimum is None else "objective above its minimum")
     if quantity == "optimality" or minimum is not None:
-        ax.set_yscale("log", nonpositive="mask")
+        ax.set_yscale("log")
     ax.grid(visible=True, color="0.92")
     _add_legend(ax)
     return ax
@@ -160,12 +163,11 @@ def _values_on(
     grid: NDArray[np.float64], objective: Any, anchor: NDArray[np.float64], pair: list[int]
 ) -> NDArray[np.float64]:
     """Return the objective over a plane through the anchor, with NaN where it is not finite."""
-    function = getattr(objective, "value", objective)
 
     def value_at(place: NDArray[np.float64]) -> float:
         point = anchor.copy()
         point[pair] = place
-        return float(function(point))
+        return float(objective(point))
 
     values = np.apply_along_axis(value_at, -1, grid)
     return np.where(np.isfinite(values), values, np.nan)

@@ -1,0 +1,202 @@
+"""What the plots draw, read back from the axes."""
+
+import subprocess
+import sys
+
+import numpy as np
+import pandas as pd
+import pytest
+import scipy.sparse as sp
+import sklearn.svm
+from matplotlib.figure import Figure
+from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.datasets import make_blobs
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import GridSearchCV
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+
+from pyoptim import SVC, plot
+from pyoptim.linear_model import LinearRegression
+from pyoptim.objectives import LeastSquares
+from pyoptim.solvers import CoordinateDescent, GradientDescent
+
+X, Y = make_blobs(90, centers=[[0, 0], [4, 0], [2, 4]], random_state=0)
+OBJECTIVE = LeastSquares(np.c_[X, np.ones(90)], Y)
+OPTIMUM = np.linalg.lstsq(OBJECTIVE.X, Y, rcond=None)[0]
+
+
+@pytest.fixture
+def ax():
+    axes = Figure().subplots()
+    yield axes
+    axes.figure.draw_without_rendering()
+
+
+def recorded(**options):
+    return GradientDescent(record=True, **options).minimize(OBJECTIVE)
+
+
+def outlines(ax, gid):
+    drawn = [item for item in ax.collections if item.get_gid() == gid]
+    return [np.vstack(item.allsegs[0]) for item in drawn]
+
+
+def dots(ax, label):
+    return next(item for item in ax.collections if item.get_label() == label).get_offsets()
+
+
+def test_trajectory_draws_iterates_over_level_sets(ax):
+    runs = {
+        "gradient": recorded(),
+        "coordinate": CoordinateDescent(record=True).minimize(OBJECTIVE),
+    }
+    assert plot.trajectory(OBJECTIVE, runs, optimum=OPTIMUM, coordinates=(2, 0), ax=ax) is ax
+    for line, (label, run) in zip(ax.lines[:2], runs.items(), strict=True):
+        assert line.get_label() == label
+        assert_array_equal(line.get_xydata(), run.history.x[:, [2, 0]])
+    assert_array_equal(ax.lines[2].get_xydata(), [OPTIMUM[[2, 0]]])
+    contours = ax.collections[0]
+    for level, segments in zip(contours.levels, contours.allsegs, strict=True):
+        values = [OBJECTIVE([w0, OPTIMUM[1], w2]) for w2, w0 in np.vstack(segments)]
+        assert_allclose(values, level, rtol=1e-2)
+
+
+def test_a_diverging_path_leaves_the_frame(ax):
+    with pytest.warns(match="Diverged"):
+        wild = recorded(step=0.2)
+    plot.trajectory(OBJECTIVE, {"calm": recorded(), "wild": wild}, resolution=20, ax=ax)
+    assert np.abs(ax.get_xlim()).max() < abs(wild.history.x[:, 0]).max() / 10
+
+
+def test_convergence_draws_the_excess_and_the_averaged_answer(ax):
+    run, minimum = recorded(step=0.01, max_iter=20, tol=0, average=True), OBJECTIVE(OPTIMUM)
+    assert plot.convergence(run, minimum=minimum, ax=ax) is ax
+    wanted = [(k, OBJECTIVE(w) - minimum) for k, w in enumerate(run.history.x)]
+    assert_allclose(ax.lines[0].get_xydata(), wanted)
+    assert_allclose(ax.collections[0].get_offsets(), [[20, OBJECTIVE(run.x) - minimum]])
+    assert ax.get_yscale() == "log"
+
+
+def test_convergence_gives_each_pair_of_classes_a_line(ax):
+    model = SVC().fit(X, Y)
+    plot.convergence({"svm": model}, quantity="optimality", ax=ax)
+    assert [line.get_xdata()[-1] for line in ax.lines] == list(model.n_iter_)
+    assert [text.get_text() for text in ax.get_legend().get_texts()] == ["svm"]
+
+
+@pytest.mark.parametrize(
+    "store", [np.asarray, sp.csr_array, lambda X: pd.DataFrame(X, columns=["a", "b"])]
+)
+def test_boundary_margins_and_support_vectors(store, ax):
+    labels = np.where(Y == 0, "no", "yes")
+    model = SVC(kernel="linear").fit(store(X), labels)
+    assert plot.decision_boundary(model, store(X), labels, resolution=30, ax=ax) is ax
+    curves = [*outlines(ax, "boundary"), *outlines(ax, "margin")]
+    for curve, level in zip(curves, [0, -1, 1], strict=True):
+        assert_allclose(model.decision_function(store(curve)), level, atol=1e-3)
+    assert_array_equal(dots(ax, "support vectors"), X[model.support_])
+    assert_array_equal(dots(ax, "no"), X[Y == 0])
+
+
+def test_multiclass_margins_are_against_the_closest_rival(ax):
+    model = SVC(kernel="linear").fit(X, Y)
+    plot.decision_boundary(model, X, Y, ax=ax)
+    assert model.decision_function_shape == "ovr"
+    assert len(outlines(ax, "region")) == 3
+    rivals = [([0, 1], [1, 1]), ([0, 2], [-1, 1]), ([1, 2], [-1, -1])]
+    for curve, (pairs, signs) in zip(outlines(ax, "margin"), rivals, strict=True):
+        values = (curve @ model.coef_.T + model.intercept_)[:, pairs] * signs
+        assert_allclose(values.min(axis=1), 1, atol=0.02)
+
+
+def test_one_class_has_a_frontier_and_no_margin(ax):
+    model = sklearn.svm.OneClassSVM(nu=0.2, gamma=0.2).fit(X)
+    plot.decision_boundary(model, X, resolution=150, ax=ax)
+    assert_allclose(model.decision_function(*outlines(ax, "boundary")), 0, atol=5e-3)
+    assert_array_equal(dots(ax, "outlier"), X[model.predict(X) == -1])
+    assert not outlines(ax, "margin")
+
+
+def test_a_classifier_that_is_no_svm_has_only_regions(ax):
+    plot.decision_boundary(LogisticRegression().fit(X, Y), X, resolution=20, ax=ax)
+    assert len(outlines(ax, "region")) == 3
+    assert not outlines(ax, "margin")
+    assert ax.get_legend_handles_labels()[1] == ["0", "1", "2"]
+
+
+def test_support_vectors_in_a_pipeline_are_in_the_callers_units(ax):
+    search = GridSearchCV(make_pipeline(StandardScaler(), SVC()), {"svc__C": [1, 2]}).fit(X, Y)
+    plot.decision_boundary(search, X, Y, resolution=20, ax=ax)
+    assert_array_equal(dots(ax, "support vectors"), X[search.best_estimator_[-1].support_])
+    ax.clear()
+    plot.decision_boundary(search, X[::-1], resolution=20, ax=ax)
+    assert "support vectors" not in ax.get_legend_handles_labels()[1]
+
+
+def tick_texts(axis):
+    return [label.get_text() for label in axis.get_ticklabels()]
+
+
+def test_grid_scores_takes_the_best_over_a_third_parameter(ax):
+    grid = {"C": [1000.0, 0.1], "epsilon": [0.01, 0.5], "gamma": ["scale", 1, 0.01]}
+    search = GridSearchCV(sklearn.svm.SVR(), grid, cv=2).fit(X, Y)
+    assert plot.grid_scores(search, ax=ax) is ax
+    scores = search.cv_results_["mean_test_score"].reshape(2, 2, 3).max(axis=1)[::-1, ::-1]
+    assert_array_equal(ax.images[0].get_array(), scores)
+    assert (ax.get_xlabel(), tick_texts(ax.xaxis)) == ("gamma", ["0.01", "1", "scale"])
+    assert (ax.get_ylabel(), tick_texts(ax.yaxis)) == ("C", ["0.1", "1000"])
+    column, row = ax.patches[0].get_xy()[:4].mean(axis=0).astype(int)
+    assert scores[row, column] == search.best_score_
+
+
+def test_grid_scores_with_one_parameter_and_several_metrics(ax):
+    scoring = ["accuracy", "f1_macro"]
+    search = GridSearchCV(SVC(), {"C": [0.01, 1]}, scoring=scoring, refit=False).fit(X, Y)
+    with pytest.raises(ValueError, match="metric must be one of"):
+        plot.grid_scores(search, ax=ax)
+    plot.grid_scores(search, metric="f1_macro", ax=ax)
+    assert_array_equal(ax.images[0].get_array(), [search.cv_results_["mean_test_f1_macro"]])
+
+
+def test_grid_scores_leaves_untried_settings_blank(ax):
+    grids = [{"kernel": ["linear"], "C": [1]}, {"C": [1, 2], "gamma": [0.5]}]
+    plot.grid_scores(GridSearchCV(SVC(), grids).fit(X, Y), x="C", y="gamma", ax=ax)
+    assert_array_equal(np.ma.getmaskarray(ax.images[0].get_array()), [[0, 0], [0, 1]])
+
+
+@pytest.mark.parametrize(
+    ("draw", "words"),
+    [
+        (lambda: plot.trajectory(OBJECTIVE, GradientDescent().minimize(OBJECTIVE)), "record=True"),
+        (lambda: plot.trajectory(OBJECTIVE, recorded(), coordinates=(0, 3)), "out of 3"),
+        (lambda: plot.trajectory(OBJECTIVE, recorded(), optimum=[0, 0]), "same number"),
+        (lambda: plot.trajectory(OBJECTIVE, recorded(), resolution=1), "resolution"),
+        (lambda: plot.convergence(SVC()), "fitted estimator"),
+        (lambda: plot.convergence(LinearRegression().fit(X, Y)), "no history"),
+        (lambda: plot.convergence(recorded(), quantity="time"), "quantity must"),
+        (lambda: plot.convergence(recorded(), quantity="optimality", minimum=0), "minimum"),
+        (lambda: plot.decision_boundary(SVC(), X), "not fitted"),
+        (lambda: plot.decision_boundary(SVC().fit(X, Y), OBJECTIVE.X), "X has 3"),
+        (lambda: plot.decision_boundary(SVC().fit(X, Y), X, Y + 1), r"labels \[3\]"),
+        (lambda: plot.decision_boundary(LinearRegression().fit(X, Y), X), "neither"),
+        (lambda: plot.grid_scores(GridSearchCV(SVC(), {})), "fitted search"),
+        (
+            lambda: plot.grid_scores(GridSearchCV(SVC(), {"C": [1]}).fit(X, Y), x="nu"),
+            "not searched",
+        ),
+    ],
+)
+def test_errors_name_the_cause(draw, words):
+    with pytest.raises(ValueError, match=words):
+        draw()
+
+
+def test_matplotlib_is_needed_only_to_draw():
+    script = (
+        "import sys; sys.modules['matplotlib'] = None\n"
+        "from pyoptim import SVC, plot\n"
+        "plot.convergence(SVC().fit([[0], [1]], [0, 1]))"
+    )
+    run = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, timeout=60)
+    assert "'plot' extra" in run.stderr.splitlines()[-1]
