@@ -48,8 +48,8 @@ class LinearRegression(MultiOutputMixin, RegressorMixin, StoredEstimator):  # ty
         False allows X to be overwritten. It never is, so both values give the same fit.
     tol : float, optional
         A column that the others reproduce to this fraction of its own spread counts as dependent.
-        The default is the precision of X. Sparse X that is wide, or has over 2,048 columns, is
-        solved iteratively, down to a relative gradient of `max(tol, 1e-13)`.
+        The default is the precision of X. Sparse X that is too large for a dense factor is solved
+        iteratively, down to a relative gradient of `max(tol, 1e-13)`.
     n_jobs : int, optional
         Threads; by default every core that the process may use. The result is the same for any.
     positive : bool, default=False

@@ -57,8 +57,10 @@ void factors_keep_the_gram_matrix_and_find_the_rank() {
   Table table = random_table(200, 130);
   for (Index i = 0; i < table.rows; ++i) table(i, 5) = table(i, 70) - (2 * table(i, 129));
   const std::vector<double> noise(table.columns, 1e-9);
-  for (const Echelon& factor : {pivoted_qr(table, noise, team),
-                                pivoted_cholesky(gram_of(table, false, team), noise, team)}) {
+  for (const Echelon& factor : {
+           pivoted_qr(table, noise, team),
+           pivoted_cholesky(gram_of(table, false, team), noise, team),
+       }) {
     check(factor.rank() == 129);
     check_same_gram(factor.upper, table, factor.order);
   }
@@ -93,10 +95,12 @@ void mismatched_arguments_are_refused() {
 }  // namespace
 
 std::vector<Test> tests() {
-  return {{"Gram matrices hold every dot product", gram_matrices_hold_every_dot_product},
-          {"factors keep the Gram matrix", factors_keep_the_gram_matrix_and_find_the_rank},
-          {"a fit reproduces targets that it can", a_fit_reproduces_targets_that_it_can},
-          {"mismatched arguments are refused", mismatched_arguments_are_refused}};
+  return {
+      {"Gram matrices hold every dot product", gram_matrices_hold_every_dot_product},
+      {"factors keep the Gram matrix", factors_keep_the_gram_matrix_and_find_the_rank},
+      {"a fit reproduces targets that it can", a_fit_reproduces_targets_that_it_can},
+      {"mismatched arguments are refused", mismatched_arguments_are_refused},
+  };
 }
 
 }  // namespace pyoptim::testing

@@ -39,12 +39,14 @@ Solution solve(const Problem& problem, const Team& team) {
 LeastSquaresFit in_callers_units(const Problem& problem, Solution solution) {
   const Design& design = problem.design;
   LeastSquaresFit fit;
-  fit.summary = {solution.status,
-                 solution.message,
-                 0,
-                 solution.accuracy.optimality,
-                 solution.accuracy.passes,
-                 {}};
+  fit.summary = {
+      solution.status,
+      solution.message,
+      0,
+      solution.accuracy.optimality,
+      solution.accuracy.passes,
+      {},
+  };
   for (Index t = 0; t < problem.targets.columns(); ++t) {
     const double scale = problem.targets.scales[t];
     for (Index j = 0; j < design.columns(); ++j) {
@@ -84,9 +86,11 @@ LeastSquaresFit fit_least_squares(const MatrixView& matrix, const DenseView<doub
   least_squares::require_finite_targets(targets);
   const Team team(control);
   const least_squares::WeightedRows rows(targets.rows, weights);
-  const least_squares::Problem problem{{matrix, rows, options.fit_intercept, team},
-                                       {targets, rows, options.fit_intercept, team},
-                                       options};
+  const least_squares::Problem problem{
+      {matrix, rows, options.fit_intercept, team},
+      {targets, rows, options.fit_intercept, team},
+      options,
+  };
   return least_squares::in_callers_units(problem, least_squares::solve(problem, team));
 }
 

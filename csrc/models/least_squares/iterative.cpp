@@ -103,7 +103,8 @@ class ConjugateGradients {
 
 Solution solve_iteratively(const Problem& problem, const Team& team) {
   const Design& design = problem.design;
-  const Index most_steps = 1000 + (10 * std::min(design.rows(), design.columns()));
+  const Index most_steps =
+      std::min<Index>(1000 + (10 * std::min(design.rows(), design.columns())), 20'000);
   // A tall problem most often has one solution, and then there is nothing to wait for.
   const bool wide = design.rows() <= design.columns();
   Solution solution{problem.zero_trials(), {}};
