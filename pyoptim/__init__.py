@@ -6,7 +6,8 @@ from pkgutil import extend_path
 __path__ = extend_path(__path__, __name__)
 
 from pyoptim._config import show_config
-from pyoptim.linear_model import SGDClassifier, SGDRegressor
+from pyoptim.io import load_libsvm_model, save_libsvm_model
+from pyoptim.linear_model import LinearRegression, SGDClassifier, SGDRegressor
 from pyoptim.objectives import Function, Hinge, Huber, LeastSquares, Logistic, QuadraticProgram
 from pyoptim.solvers import (
     SMO,
@@ -22,13 +23,16 @@ from pyoptim.solvers import (
     StochasticGradientDescent,
     SubgradientDescent,
 )
-from pyoptim.svm import SVC
+from pyoptim.svm import SVC, SVCCV, SVR, SVRCV, NuSVC, NuSVR, OneClassSVM
 
 __version__ = "0.1.0"
 
 __all__ = [
     "SMO",
     "SVC",
+    "SVCCV",
+    "SVR",
+    "SVRCV",
     "Adam",
     "CoordinateDescent",
     "Exponential",
@@ -40,13 +44,19 @@ __all__ = [
     "InverseSqrt",
     "InverseTime",
     "LeastSquares",
+    "LinearRegression",
     "Logistic",
     "MiniBatchGradientDescent",
     "Momentum",
+    "NuSVC",
+    "NuSVR",
+    "OneClassSVM",
     "QuadraticProgram",
     "SGDClassifier",
     "SGDRegressor",
     "StochasticGradientDescent",
     "SubgradientDescent",
+    "load_libsvm_model",
+    "save_libsvm_model",
     "show_config",
 ]

@@ -119,11 +119,11 @@ def weigh_classes(
     classes: NDArray[Any],
     labels: NDArray[np.intp],
     weights: NDArray[np.float64],
-) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
-    """Return each class's weight, and the rows' weights with those multiplied in."""
+) -> NDArray[np.float64]:
+    """Return each class's weight."""
     factors = np.ones(len(classes))
     if class_weight is None:
-        return factors, weights
+        return factors
     if isinstance(class_weight, dict):
         names = classes.tolist()
         unknown = [label for label in class_weight if label not in names]
@@ -137,7 +137,7 @@ def weigh_classes(
         totals = np.bincount(labels, weights if len(weights) else None, len(classes))
         present = totals > 0
         factors[present] = totals[present].mean() / totals[present]
-    return factors, factors[labels] * (weights if len(weights) else 1)
+    return factors
 
 
 def check_matrix(X: Any) -> Any:

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <cmath>
 #include <iterator>
 #include <limits>
 #include <numeric>
@@ -27,6 +28,13 @@ constexpr Index round_up(Index count, Index size) { return divide_up(count, size
 template <class T>
 std::span<T> slice(std::span<T> items, Index begin, Index count) {
   return items.subspan(begin, std::min(count, std::ssize(items) - begin));
+}
+
+/// A divisor that brings the largest of the values near 1 without rounding any.
+inline double power_of_two_scale(std::span<const double> values) {
+  double largest = 0;
+  for (const double value : values) largest = std::max(largest, std::abs(value));
+  return std::exp2(std::clamp(std::logb(largest), -1000.0, 1000.0));
 }
 
 inline std::vector<Index> index_range(Index begin, Index end) {

@@ -50,6 +50,8 @@ py::dict dict_of(const Summary& summary);
 void bind_config(py::module_& module);
 void bind_descent(py::module_& module);
 void bind_sgd(py::module_& module);
+void bind_least_squares(py::module_& module);
+void bind_libsvm_file(py::module_& module);
 void bind_svm(py::module_& module);
 
 }  // namespace pyoptim::bindings

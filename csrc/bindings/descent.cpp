@@ -7,6 +7,7 @@
 
 #include "base/errors.hpp"
 #include "bindings/bindings.hpp"
+#include "pyoptim/quadratic_program.hpp"
 
 namespace pyoptim::bindings {
 namespace {
@@ -136,6 +137,12 @@ void bind_descent(py::module_& module) {
   module.def("gradient_descent", solving<DescentOptions>(gradient_descent));
   module.def("subgradient_descent", solving<DescentOptions>(subgradient_descent));
   module.def("stochastic_descent", solving<DescentOptions, Sampling>(stochastic_descent));
+  module.def("minimal_optimization",
+             solving<Array<double>, double, SmoOptions, bool>(
+                 [](const Minimization& task, const Array<double>& a, double b,
+                    const SmoOptions& options, bool record, const Control& control) {
+                   return minimal_optimization(task, {span_of(a), b}, options, record, control);
+                 }));
   module.def("coordinate_descent", solving<CoordinateOptions>(coordinate_descent));
 }
 

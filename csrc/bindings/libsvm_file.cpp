@@ -2,7 +2,7 @@
 
 #include <pybind11/stl/filesystem.h>
 
-#include "bindings/svm.hpp"
+#include "bindings/bindings.hpp"
 
 namespace pyoptim::bindings {
 namespace {

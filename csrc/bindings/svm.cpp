@@ -6,7 +6,7 @@
 #include <algorithm>
 
 #include "base/errors.hpp"
-#include "bindings/svm.hpp"
+#include "bindings/bindings.hpp"
 
 namespace pyoptim::bindings {
 namespace {
@@ -156,7 +156,6 @@ void bind_svm(py::module_& module) {
   py::class_<SmoOptions>(module, "SmoOptions")
       .def(py::init<PairRule, double, Index, bool, Index, std::uint64_t>());
 
-  bind_libsvm_file(module);
   module.def("scaled_gamma", gamma_for);
   module.def("fit_svm_grid", fit_grid);
   py::class_<Predictor>(module, "SvmPredictor")

@@ -1,5 +1,6 @@
 from pyoptim._core.config import *
 from pyoptim._core.conversions import *
 from pyoptim._core.descent import *
+from pyoptim._core.least_squares import *
 from pyoptim._core.sgd import *
 from pyoptim._core.svm import *

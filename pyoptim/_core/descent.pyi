@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from pyoptim._controls import Controls
 from pyoptim._core.conversions import Matrix
+from pyoptim._core.svm import SmoOptions
 
 _Vector: TypeAlias = NDArray[np.float64]
 
@@ -117,5 +118,18 @@ def coordinate_descent(
     latest: _Vector,
     controls: Controls,
     options: CoordinateOptions,
+    /,
+) -> dict[str, Any]: ...
+def minimal_optimization(
+    objective: Objective,
+    start: _Vector,
+    lower: _Vector,
+    upper: _Vector,
+    latest: _Vector,
+    controls: Controls,
+    a: NDArray[np.float64],
+    b: float,
+    options: SmoOptions,
+    record: bool,
     /,
 ) -> dict[str, Any]: ...

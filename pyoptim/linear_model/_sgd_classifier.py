@@ -198,7 +198,7 @@ class SGDClassifier(ClassifierMixin, SGDEstimator):  # type: ignore[misc]
         sample_weight: ArrayLike | None,
     ) -> Batch:
         weights = check_weights(sample_weight, len(labels))
-        class_weights = weigh_classes(self.class_weight, classes, labels, weights)[0]
+        class_weights = weigh_classes(self.class_weight, classes, labels, weights)
         if not class_weights.any():
             raise ValueError("class_weight gives every class a weight of zero.")
         return Batch(X, labels, weights, class_weights, {**attributes, "classes_": classes})

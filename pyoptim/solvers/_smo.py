@@ -1,23 +1,24 @@
-"""The settings of sequential minimal optimisation."""
+"""Sequential minimal optimisation."""
 
 from collections.abc import Callable, Mapping
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from scipy.optimize import OptimizeResult
 
 from pyoptim import _core
-from pyoptim._controls import CONTROL_RULES
+from pyoptim._controls import CONTROL_RULES, Controls
 from pyoptim._parameters import (
     BOOLEAN,
     NONE,
     POSITIVE,
     RANDOM_STATE,
-    check_parameters,
+    Rule,
     integer,
     one_of,
 )
-from pyoptim._stored import StoredEstimator
+from pyoptim.objectives import QuadraticProgram
+from pyoptim.solvers._base import Solver, Task
 
 SMO_RULES = {
     "tol": POSITIVE,
@@ -26,18 +27,13 @@ SMO_RULES = {
     "cache_size": NONE | POSITIVE,
     **CONTROL_RULES,
 }
-_OWN_RULES = {
-    "selection": one_of(*_core.PairRule.__members__),
-    "random_state": RANDOM_STATE,
-    **{name: rule if rule.accepts(None) else NONE | rule for name, rule in SMO_RULES.items()},
-}
 
 
-class SMO(StoredEstimator):
+class SMO(Solver):
     """Sequential minimal optimisation: moves two coefficients at a time.
 
-    Pass it as `SVC(solver=SMO(...))`. A setting given here wins over the estimator's, and one
-    left as None does not.
+    `minimize` solves a `QuadraticProgram`. Under a kernel SVM's `solver=`, a setting given here
+    wins over the estimator's, and one left as None does not.
 
     Parameters
     ----------
@@ -53,7 +49,9 @@ class SMO(StoredEstimator):
           passed over.
         - "kkt_random": the same first row, and a random partner that can move with it.
     tol : float, optional
-        The largest KKT violation accepted.
+        The largest KKT violation accepted; 1e-8 in `minimize`. There it is the largest gap in
+        `gradient / a` between two variables that can trade, with the largest |a| taken as 1, or the
+        largest slope along a variable outside the equality.
     max_iter : int, optional
         The most pair steps for each problem, or -1 for no limit.
     shrinking : bool, optional
@@ -62,9 +60,20 @@ class SMO(StoredEstimator):
         The most memory for kernel rows, in MB.
     random_state : int or RandomState, optional
         Seeds "kkt_random". With none here or in the estimator, the seed is 0.
+    record : bool, default=False
+        Whether `minimize` keeps the point after each round in `history.x`. A round is one step of
+        a textbook rule, and many of the others.
     n_jobs, verbose, callback, max_time : optional
         As for `SVC`.
     """
+
+    _rules: ClassVar[dict[str, Rule]] = {
+        "selection": one_of(*_core.PairRule.__members__),
+        "random_state": RANDOM_STATE,
+        "record": BOOLEAN,
+        **{name: rule if rule.accepts(None) else NONE | rule for name, rule in SMO_RULES.items()},
+    }
+    _defaults: ClassVar[dict[str, Any]] = {"tol": 1e-8, "max_iter": -1, "shrinking": True}
 
     def __init__(
         self,
@@ -75,6 +84,7 @@ class SMO(StoredEstimator):
         shrinking: bool | None = None,
         cache_size: float | None = None,
         random_state: int | np.random.RandomState | None = None,
+        record: bool = False,
         n_jobs: int | None = None,
         verbose: bool | None = None,
         callback: Callable[[OptimizeResult], Any] | None = None,
@@ -86,20 +96,30 @@ class SMO(StoredEstimator):
         self.shrinking = shrinking
         self.cache_size = cache_size
         self.random_state = random_state
+        self.record = record
         self.n_jobs = n_jobs
         self.verbose = verbose
         self.callback = callback
         self.max_time = max_time
 
+    def _solve(self, task: Task, settings: Mapping[str, Any], controls: Controls) -> dict[str, Any]:
+        program = task.objective
+        a, b = np.empty(0), 0.0
+        if isinstance(program, QuadraticProgram) and program.a is not None:
+            a, b = program.a, program.b
+        box = task.start, task.lower, task.upper, task.latest
+        return _core.minimal_optimization(
+            program._native(), *box, controls, a, b, smo_options(settings), settings["record"]
+        )
+
 
 def smo_settings(estimator: Any) -> dict[str, Any]:
     """Return an estimator's solver settings, overridden by those given to its solver."""
-    settings = {name: getattr(estimator, name, None) for name in _OWN_RULES}
-    settings["selection"] = "second_order"
-    if estimator.solver is not None:
-        check_parameters(estimator.solver, _OWN_RULES)
-        given = {name: getattr(estimator.solver, name) for name in _OWN_RULES}
-        settings.update({name: value for name, value in given.items() if value is not None})
+    if estimator.solver is None:  # spares a tiny fit the checks
+        return {"random_state": None, **vars(estimator), "selection": "second_order"}
+    settings: dict[str, Any] = estimator.solver._settings(vars(estimator))
+    if settings["record"]:
+        raise ValueError("record=True is for SMO.minimize. A fit keeps result_.history anyway.")
     return settings
 
 

@@ -73,7 +73,7 @@ class TrainingData:
         """Work out what depends on the rows' weights: "scale" and "balanced"."""
         by_class = NO_WEIGHTS
         if self.classes is not None:
-            by_class = weigh_classes(estimator.class_weight, self.classes, self.labels, weights)[0]
+            by_class = weigh_classes(estimator.class_weight, self.classes, self.labels, weights)
         if not uses_gamma(estimator):
             return Trial(0.0, weights, by_class)
         if gamma == "scale":
