@@ -31,7 +31,8 @@ py::list fit_grid(SvmType type, const py::object& source, const Array<Index>& la
                   const std::vector<std::tuple<double, Array<double>, Array<double>>>& given_trials,
                   const std::vector<SvmPenalty>& penalties, const Kernel& kernel,
                   const py::object& kernel_callback, bool probability, const SmoOptions& solver,
-                  const SvmCoefficients* start, double start_C, const py::object& controls) {
+                  const SvmCoefficients* start, double start_C, bool rough,
+                  const py::object& controls) {
   const Matrix features = matrix_of(source);
   const SvmData data{features.view, span_of(labels), classes, span_of(targets)};
   std::vector<SvmTrial> trials;
@@ -39,8 +40,9 @@ py::list fit_grid(SvmType type, const py::object& source, const Array<Index>& la
   for (const auto& [gamma, rows, by_class] : given_trials) {
     trials.push_back({gamma, {span_of(rows), span_of(by_class)}});
   }
-  const SvmOptions options{
-      type, kernel, kernel_callback_of(kernel_callback), {}, probability, solver, start, start_C};
+  const SvmOptions options{type,  kernel,      kernel_callback_of(kernel_callback),
+                           {},    probability, solver,
+                           start, start_C,     rough};
   const Control control = control_of(controls);
   std::vector<SvmFit> fits;
   {

@@ -73,26 +73,49 @@ void PreparedRows<T>::assign_sparse(const MatrixView& data, Indices rows, Index 
                                     std::vector<simd::Entry<T>>& entries) {
   const KernelFunction& function = layout_->function();
   RowReader reader(data);
+  const Index width = layout_->width();
+  const double* centre = layout_->dense_centre();
+  const bool read_whole =
+      centre != nullptr && (!is_sparse(data) || 4 * std::ssize(layout_->centre()) > width);
+  std::vector<simd::Entry<T>> found;
   std::vector<simd::Entry<T>> rare;
   std::vector<Index> bounds{0};
   entries.clear();
   for (Index i = begin; i < end; ++i) {
+    std::size_t count = 0;
+    const auto keep = [&](Index column, double value) {
+      const auto scaled = static_cast<T>(value * function.scale);
+      found[count] = {static_cast<std::uint32_t>(column), scaled};
+      count += scaled != 0 ? 1 : 0;
+    };
+    if (read_whole) {
+      found.resize(width);
+      const double* values = reader.dense(rows[i]);
+      for (Index k = 0; k < width; ++k) keep(k, values[k] - centre[k]);
+    } else {
+      const auto elements = reader.nonzeros(rows[i]);
+      found.resize(std::max(found.size(), elements.size() + layout_->centre().size()));
+      for_each_centred(elements, layout_->centre(), keep);
+    }
     double squares = 0;
     double one_norm = 0;
-    rare.clear();
-    for_each_centred(reader.nonzeros(rows[i]), layout_->centre(), [&](Index column, double value) {
-      const auto scaled = static_cast<T>(value * function.scale);
+    std::size_t common = 0;
+    std::size_t rare_count = 0;
+    rare.resize(found.size());
+    for (const auto [column, value] : std::span(found).first(count)) {
+      squares += static_cast<double>(value) * value;
+      one_norm += std::abs(value);
       const Index slot = layout_->slot(column);
-      squares += static_cast<double>(scaled) * scaled;
-      one_norm += std::abs(scaled);
-      (slot < 0 ? rare : entries)
-          .push_back({static_cast<std::uint32_t>(slot < 0 ? column : slot), scaled});
-    });
-    const Index first = bounds.back();
+      found[common] = {static_cast<std::uint32_t>(slot), value};
+      rare[rare_count] = {column, value};
+      common += slot >= 0 ? 1 : 0;
+      rare_count += slot >= 0 ? 0 : 1;
+    }
+    entries.insert(entries.end(), found.begin(), found.begin() + common);
     bounds.push_back(std::ssize(entries));
-    entries.insert(entries.end(), rare.begin(), rare.end());
+    entries.insert(entries.end(), rare.begin(), rare.begin() + rare_count);
     bounds.push_back(std::ssize(entries));
-    sizes_[i] = {squares, own_term(function.shape, squares, one_norm), bounds.back() - first};
+    sizes_[i] = {squares, own_term(function.shape, squares, one_norm), static_cast<Index>(count)};
   }
   entries.shrink_to_fit();
   const Index* bound = bounds.data();

@@ -106,6 +106,7 @@ def fit_svm_grid(
     solver: SmoOptions,
     start: SvmCoefficients | None,
     start_C: float,
+    rough: bool,
     controls: Controls,
     /,
 ) -> list[tuple[SvmCoefficients, NDArray[np.int64], dict[str, Any]]]: ...

@@ -140,7 +140,7 @@ class GridSearch(KernelMachine):
         # From the simplest model up, so that each starts near the one before.
         path = list(product(sorted(set(grid["C"])), sorted(set(grid.get("epsilon", [0])))[::-1]))
         penalties = [penalty_of({"C": C, "epsilon": epsilon}) for C, epsilon in path]
-        fits = fit_grid(self, data, settings, list(trials.values()), penalties)
+        fits = fit_grid(self, data, settings, list(trials.values()), penalties, rough=True)
         return {
             (*key, *penalty): (trials[key], fit)
             for (key, penalty), fit in zip(product(trials, path), fits, strict=True)
@@ -158,7 +158,8 @@ class GridSearch(KernelMachine):
     ) -> tuple[Floats, Floats]:
         """Return the score and the seconds of each candidate on each fold."""
         scores, seconds = np.empty((2, len(candidates), len(splits)))
-        scorer = check_scoring(self._estimator(), self.scoring)
+        plain_accuracy = data.classes is not None and self.scoring in (None, "accuracy")
+        scorer = _accuracy if plain_accuracy else check_scoring(self._estimator(), self.scoring)
         # The held-out rows are plain arrays by now, whatever X was.
         data = replace(data, attributes={**data.attributes})
         data.attributes.pop("feature_names_in_", None)
@@ -174,6 +175,11 @@ class GridSearch(KernelMachine):
                 scores[index, fold] = _call_scorer(scorer, model, *held_out)
                 seconds[index, fold] = time.perf_counter() - started
         return scores, seconds
+
+
+def _accuracy(model: Any, X: Any, y: NDArray[Any], sample_weight: Floats | None = None) -> float:
+    """Score without scikit-learn's checks of the labels, which cost more than the prediction."""
+    return float(np.average(model.predict(X) == y, weights=sample_weight))
 
 
 def _call_scorer(scorer: Any, model: Any, X: Any, y: ArrayLike, weights: ArrayLike | None) -> float:

@@ -129,8 +129,12 @@ def fit_grid(
     trials: Sequence[Trial],
     penalties: Sequence[_core.SvmPenalty],
     start: tuple[_core.SvmCoefficients | None, float] = (None, 1.0),
+    rough: bool = False,
 ) -> list[Fit]:
-    """Fit each trial with each penalty. `start` is an earlier fit and its C."""
+    """Fit each trial with each penalty. `start` is an earlier fit and its C.
+
+    `rough` fits will only be scored, and may skip their last check in float64.
+    """
     classes = 1 if data.classes is None else len(data.classes)
     problems = len(trials) * max(classes * (classes - 1) // 2, 1)
     with fit_controls(settings, type(estimator).__name__, problems) as controls:
@@ -147,6 +151,7 @@ def fit_grid(
             bool(getattr(estimator, "probability", False)),
             smo_options(settings),
             *start,
+            rough,
             controls,
         )
     return [Fit(*fit) for fit in fits]

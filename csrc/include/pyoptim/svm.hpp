@@ -75,6 +75,9 @@ struct SvmOptions {
   /// Any start leads to the same optimum.
   const SvmCoefficients* start = nullptr;
   double start_C = 1;
+  /// For fits that will only be scored. They skip the float64 check where rounding is estimated at
+  /// under half the tolerance, so their optimality may be off by that much.
+  bool rough = false;
 };
 
 struct SvmFit {

@@ -12,8 +12,8 @@ namespace {
 
 constexpr Index folds = 5;
 // A sigmoid fitted to noisy labels cannot tell close decision values apart, so folds are solved
-// this many times less exactly, up to a tenth of the margin.
-constexpr double fold_slack = 100;
+// this many times less exactly, up to a quarter of the margin.
+constexpr double fold_slack = 250;
 
 /// Each class is dealt out over the folds. Repeats of a row stay together, where they cannot vouch
 /// for each other. A class of one row is never held out, and gets -1.
@@ -63,8 +63,11 @@ Sigmoid calibrate(SvmType type, const SvmPenalty& penalty, const Sample& sample,
   SmoOptions options = *session.options;
   // With a small C, decision values differ by far less than the margin.
   const auto [least, most] = std::ranges::minmax(full.decision_values);
-  const double loose = std::min(fold_slack * options.tolerance, 0.1);
-  options.tolerance = std::max(options.tolerance, loose * std::min((most - least) / 2, 1.0));
+  const double loose = std::min(fold_slack * options.tolerance, 0.25);
+  const double reach = std::min((most - least) / 2, 1.0);
+  options.tolerance = std::max(options.tolerance, loose * reach * reach);
+  // A small fold ends in too few rounds for shrinking to repay its bookkeeping.
+  options.shrinking = options.shrinking && std::ssize(sample.rows) > 3000;
   const Seed seed{full.state.values, penalty.C, &full.state};
   std::vector<double> values = full.decision_values;
   std::vector<Summary> summaries(folds);
@@ -73,6 +76,7 @@ Sigmoid calibrate(SvmType type, const SvmPenalty& penalty, const Sample& sample,
                           const Index fold =
                               std::exchange(own.problem_number, session.problem_number);
                           if (std::ranges::count(fold_of, fold) == 0) return;
+                          own.rough = true;
                           Sample rest = sample;
                           for (std::size_t id = 0; id < fold_of.size(); ++id) {
                             if (fold_of[id] == fold) rest.weights[id] = 0;

@@ -138,7 +138,8 @@ class Formulation {
     problem_.start.resize(problem_.rows.size());
     if (!seed_->values.empty()) {
       const double ratio = penalty_.C / seed_->C;
-      if (ratio < 1 && ratio > 0) {
+      // Scaling up as well would overshoot every margin.
+      if (ratio > 0 && ratio < 1) {
         for (double& value : problem_.start) value *= ratio;
       }
       smo::balance_start(problem_);

@@ -29,7 +29,7 @@ Likelihood evaluate(const std::vector<Point>& points, const Sigmoid& sigmoid) {
     const double probability = (z > 0 ? small : 1) / (1 + small);
     const double pull = weight * (goal - probability);
     const double curvature = weight * probability * (1 - probability);
-    at.loss += weight * (std::max(z, 0.0) + std::log1p(small) - ((1 - goal) * z));
+    at.loss += weight * (std::max(z, 0.0) + std::log(1 + small) - ((1 - goal) * z));
     at.gradient[0] += pull * value;
     at.gradient[1] += pull;
     at.hessian[0] += curvature * value * value;
@@ -47,7 +47,10 @@ Sigmoid newton(const std::vector<Point>& points, Sigmoid sigmoid) {
     const double slope_step = ((h[1] * g[1]) - (h[2] * g[0])) / determinant;
     const double offset_step = ((h[1] * g[0]) - (h[0] * g[1])) / determinant;
     const double promised = -((g[0] * slope_step) + (g[1] * offset_step));
-    if (!(promised > 1e-12 * at.loss) || !std::isfinite(promised)) break;
+    if (!(promised > 0) || !std::isfinite(promised)) break;
+    // So near the minimum, a whole step needs no check, and leaves about the square of this.
+    if (promised < 1e-7 * at.loss)
+      return {sigmoid.slope + slope_step, sigmoid.offset + offset_step};
     for (double length = 1;; length /= 2) {
       if (length < 1e-9) return sigmoid;
       const Sigmoid next{sigmoid.slope + (length * slope_step),
@@ -90,7 +93,10 @@ Sigmoid fit_sigmoid(std::span<const double> values, std::span<const double> labe
     spread = std::max(spread, std::abs(point.value));
   }
   if (spread <= 1e-12 * std::abs(mean_value)) return flat;
-  const Sigmoid centred = newton(points, flat);
+  // Decision values are scaled to a margin of 1, so a slope of a few is usually near.
+  const Sigmoid usual{-3, -3 * mean_value};
+  const bool nearer = evaluate(points, usual).loss < -std::log(std::max(mean_goal, 1 - mean_goal));
+  const Sigmoid centred = newton(points, nearer ? usual : flat);
   // The loss is convex, so if its minimum falls, the best that does not fall is flat.
   return centred.slope < 0 ? Sigmoid{centred.slope, centred.offset - (centred.slope * mean_value)}
                            : flat;

@@ -93,7 +93,8 @@ class Training {
     return usable ? Seed{set_.earlier_values(*start, classes, sample), options_->start_C} : Seed{};
   }
 
-  void run_job(const smo::Session& session) {
+  void run_job(smo::Session session) {
+    session.rough = options_->rough;
     const Job job = jobs_[session.problem_number];
     const Classes& classes = set_.machines()[job.machine];
     const auto kernel = take_kernel(job.kernel, *session.team);

@@ -12,9 +12,9 @@ constexpr Index first_capacity = 192;
 
 class BlockSelector final : public Selector {
  public:
-  BlockSelector(const Geometry& geometry, Index variables)
+  BlockSelector(const Geometry& geometry, Index variables, bool warm)
       : geometry_(geometry),
-        capacity_(variables <= 2 * first_capacity ? 2 * first_capacity : first_capacity),
+        capacity_(warm ? 128 : first_capacity * (variables <= 2 * first_capacity ? 2 : 1)),
         // The block's matrix then grows no faster than the data.
         largest_(std::clamp<Index>(10 * std::lround(std::sqrt(variables)), 1024, 2048)),
         entered_(variables) {}
@@ -61,8 +61,8 @@ class BlockSelector final : public Selector {
 
 }  // namespace
 
-std::unique_ptr<Selector> block_selector(const Geometry& geometry, Index variables) {
-  return std::make_unique<BlockSelector>(geometry, variables);
+std::unique_ptr<Selector> block_selector(const Geometry& geometry, Index variables, bool warm) {
+  return std::make_unique<BlockSelector>(geometry, variables, warm);
 }
 
 }  // namespace pyoptim::smo

@@ -67,12 +67,23 @@ Survey CpuStore<T>::survey(Index wanted, Indices excluded) {
   const Index count = std::ssize(active_);
   const Index sides = geometry.sides();
   Survey survey{.extremes = {}, .violators = {}, .active = count};
-  gains_.assign(sides * count, -infinity);
-  savings_.assign(sides * count, -infinity);
-  for (Index i = 0; i < count; ++i) {
-    const Variable& v = variables_[active_[i]];
-    gains_[(geometry.up_side(v) * count) + i] = geometry.gain(v);
-    savings_[(geometry.down_side(v) * count) + i] = -geometry.cost(v);
+  gains_.resize(sides * count);
+  savings_.resize(sides * count);
+  // With one side, every score is written, and the loop needs no look at signs.
+  if (sides == 1) {
+    for (Index i = 0; i < count; ++i) {
+      const Variable& v = variables_[active_[i]];
+      gains_[i] = geometry.gain(v);
+      savings_[i] = -geometry.cost(v);
+    }
+  } else {
+    std::ranges::fill(gains_, -infinity);
+    std::ranges::fill(savings_, -infinity);
+    for (Index i = 0; i < count; ++i) {
+      const Variable& v = variables_[active_[i]];
+      gains_[(geometry.up_side(v) * count) + i] = geometry.gain(v);
+      savings_[(geometry.down_side(v) * count) + i] = -geometry.cost(v);
+    }
   }
   const auto largest = [&](const std::vector<double>& scores, Index side) {
     const auto first = scores.begin() + (side * count);
@@ -246,11 +257,10 @@ double CpuStore<T>::backlog() const {
 
 template <class T>
 State CpuStore<T>::state() const {
-  State state{{}, {}, ledger_.bounds()};
-  for (const Variable& v : variables_) {
-    state.values.push_back(v.value);
-    state.residuals.push_back(v.residual);
-  }
+  State state{std::vector<double>(variables_.size()), std::vector<double>(variables_.size()),
+              ledger_.checked_values(), ledger_.bounds()};
+  std::ranges::transform(variables_, state.values.begin(), &Variable::value);
+  std::ranges::transform(variables_, state.residuals.begin(), &Variable::residual);
   return state;
 }
 

@@ -26,17 +26,19 @@ ErrorLedger::ErrorLedger(const Problem& problem, const TrainingKernel& kernel, d
       checked_values_(problem.rows.size()) {
   if (problem.base != nullptr) {
     bounds_ = problem.base->errors;
-    checked_values_ = problem.base->values;
+    checked_values_ = problem.base->checked_values;
   }
   const auto count = static_cast<double>(problem.rows.size());
   for (Index id = 0; id < std::ssize(problem.rows); ++id) {
     typical_row_ += rounding(id).sensitivity.as_row / count;
     squared_values_ += square(checked_values_[id] * rounding(id).sensitivity.as_column);
+    if (problem.base != nullptr) record_move(id, checked_values_[id], problem.base->values[id]);
     typical_target_ += std::abs(problem.targets[id]) / count;
   }
 }
 
 void ErrorLedger::record_move(Index id, double from, double to) {
+  if (from == to) return;
   const double weight = square(rounding(id).sensitivity.as_column);
   const double checked = checked_values_[id];
   squared_values_ += weight * (square(to) - square(from));

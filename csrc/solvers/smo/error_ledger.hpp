@@ -22,6 +22,7 @@ class ErrorLedger {
   void record_update() { ++updates_; }
 
   [[nodiscard]] const std::vector<double>& bounds() const { return bounds_; }
+  [[nodiscard]] const std::vector<double>& checked_values() const { return checked_values_; }
   [[nodiscard]] double noise() const;
   Verdict verify(std::span<Variable> variables, double tolerance, double objective_error);
 

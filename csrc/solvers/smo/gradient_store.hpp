@@ -74,7 +74,7 @@ class GradientStore {
   /// a relative error of `objective_error`.
   virtual Verdict verify(double tolerance, double objective_error) = 0;
 
-  /// Its residuals and their errors hold only after verify().
+  /// Its residuals hold only after restore().
   [[nodiscard]] virtual State state() const = 0;
 
   /// All of them. Frozen ones have stale residuals.

@@ -15,9 +15,8 @@ double objective(const Problem& problem, std::span<const Variable> variables) {
   return total;
 }
 
-std::array<double, 2> levels(const Geometry& geometry, std::span<const Variable> variables) {
-  Extremes extremes;
-  for (const Variable& v : variables) extremes.include(geometry, v);
+std::array<double, 2> levels(const Geometry& geometry, std::span<const Variable> variables,
+                             const Extremes& extremes) {
   std::array<double, 2> result{};
   for (int side = 0; side < geometry.sides(); ++side) {
     const auto [lowest, highest] = extremes.level_range(side);

@@ -13,7 +13,8 @@ namespace pyoptim::smo {
 double objective(const Problem& problem, std::span<const Variable> variables);
 
 /// Each side's mean gain over its free variables, or with none, the middle of the range allowed.
-std::array<double, 2> levels(const Geometry& geometry, std::span<const Variable> variables);
+std::array<double, 2> levels(const Geometry& geometry, std::span<const Variable> variables,
+                             const Extremes& extremes);
 
 /// The cause, the value reached and what to change.
 std::string explain(Status status, double violation, double floor, double tolerance,

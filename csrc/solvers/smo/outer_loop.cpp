@@ -34,7 +34,8 @@ class OuterLoop {
         attempt_(&attempt),
         textbook_(is_textbook(options_.rule)),
         selector_(textbook_ ? textbook_selector(problem.geometry, options_)
-                            : block_selector(problem.geometry, std::ssize(problem.rows))),
+                            : block_selector(problem.geometry, std::ssize(problem.rows),
+                                             problem.base != nullptr)),
         solver_(problem.geometry, options_.rule, *session.team),
         objective_(objective(problem, store.variables())),
         watch_(std::ranges::all_of(store.variables(), [&](const Variable& v) {
@@ -44,6 +45,9 @@ class OuterLoop {
   void run() {
     bool staging = options_.shrinking && !textbook_;
     if (staging) store_->hold_back();
+    // A warm start's free variables belong in the first block, as if a round had left them.
+    if (!textbook_)
+      selector_->observe(index_range(0, std::ssize(problem_->rows)), store_->variables());
     const double stage_violation = stage_share * target_range(*problem_);
     for (;;) {
       const Survey survey = store_->survey(selector_->wanted(), selector_->kept());
@@ -61,6 +65,9 @@ class OuterLoop {
         if (hands_over) return;
         if (store_->restore()) {
           watch_.reset();
+        } else if (session_.rough && std::max(violation, 2 * store_->noise()) <= tolerance()) {
+          finish(Status::converged, {survey.extremes, 0});
+          return;
         } else if (judge(verify())) {
           return;
         }
@@ -200,7 +207,7 @@ class OuterLoop {
     Solution& solution = attempt_->solution.emplace();
     solution.state = store_->state();
     solution.verdict = verdict;
-    solution.levels = levels(problem_->geometry, variables);
+    solution.levels = levels(problem_->geometry, variables, verdict.extremes);
     const double margin = (solution.levels[1] - solution.levels[0]) / 2;
     const double unit = problem_->unit.value_or(margin > 0 ? margin : 1);
     const Progress last{session_.problem_number, attempt_->iterations,

@@ -27,6 +27,8 @@ struct Session {
   Index problem_number = 0;
   /// If set, it sees the variables before each round, ahead of the monitor.
   std::function<void(const Progress&, std::span<const Variable>)> observer;
+  /// For a solution that will only be scored: it is not checked in float64 while noise is small.
+  bool rough = false;
 };
 
 /// A solve so far, which a store of higher precision can take over.

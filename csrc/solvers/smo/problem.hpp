@@ -78,10 +78,11 @@ struct Geometry {
   [[nodiscard]] bool stops_at_zero() const { return kink > 0 || split_by_sign; }
 };
 
-/// Variables with their residuals, and a bound on each residual's rounding error.
 struct State {
   std::vector<double> values;
   std::vector<double> residuals;
+  /// The values at the last float64 check, and a bound on each residual's error then.
+  std::vector<double> checked_values;
   std::vector<double> errors;
 };
 

@@ -28,8 +28,9 @@ class Selector {
   virtual void observe(Indices ids, std::span<const Variable> solved) = 0;
 };
 
-/// The last block's free variables, then the worst violators. Blocks grow with the free variables.
-std::unique_ptr<Selector> block_selector(const Geometry& geometry, Index variables);
+/// The last block's free variables, then the worst violators. Blocks grow with the free variables,
+/// and start smaller after a warm start, which leaves few to move.
+std::unique_ptr<Selector> block_selector(const Geometry& geometry, Index variables, bool warm);
 
 /// One pair at a time among all variables, by PairRule::kkt_max_step or PairRule::kkt_random.
 std::unique_ptr<Selector> textbook_selector(const Geometry& geometry, const SmoOptions& options);

@@ -30,7 +30,25 @@ double shift_mass(Problem& problem, int side, double missing, Indices order) {
 void clip_start(Problem& problem) {
   for (std::size_t id = 0; id < problem.start.size(); ++id) {
     double& value = problem.start[id];
-    value = moved(0, value, value > 0 ? problem.high[id] : problem.low[id]);
+    if (value != 0) value = moved(0, value, value > 0 ? problem.high[id] : problem.low[id]);
+  }
+}
+
+void set_masses(Problem& problem, const Masses& found, const Masses& wanted) {
+  std::vector<Index> free;
+  for (Index id = 0; id < std::ssize(problem.start); ++id) {
+    const double value = problem.start[id];
+    if (value != 0 && problem.low[id] < value && value < problem.high[id]) free.push_back(id);
+  }
+  // Taking away comes first, since it makes room.
+  for (const bool adding : {false, true}) {
+    for (int side = 0; side < 2; ++side) {
+      double missing = wanted[side] - found[side];
+      if (std::abs(missing) <= 1e-14 * wanted[side] || (missing > 0) != adding) continue;
+      missing = shift_mass(problem, side, missing, free);
+      if (missing != 0)
+        shift_mass(problem, side, missing, index_range(0, std::ssize(problem.start)));
+    }
   }
 }
 
@@ -58,7 +76,7 @@ std::vector<double> rough_residuals(const Problem& problem, const Masses& masses
   options.max_iterations = 5 * std::ssize(part.rows);
   const Control unobserved;
   Monitor monitor(unobserved);
-  const Session quiet{&options, &monitor, session.team, 0, {}};
+  const Session quiet{&options, &monitor, session.team, 0, {}, true};
   spread_start(part, {share * masses[0], share * masses[1]}, solver, quiet);
   const std::vector<double> values = solver.solve(part, quiet).state.values;
 
@@ -81,6 +99,7 @@ Masses masses_of(std::span<const double> values) {
   Masses sums{};
   Masses lost{};
   for (const double value : values) {
+    if (value == 0) continue;
     const int side = value < 0 ? 1 : 0;
     const double term = std::abs(value) - lost[side];
     const double next = sums[side] + term;
@@ -92,26 +111,14 @@ Masses masses_of(std::span<const double> values) {
 
 void repair_start(Problem& problem, const Masses& masses) {
   clip_start(problem);
-  std::vector<Index> order = index_range(0, std::ssize(problem.start));
-  std::ranges::sort(order, {}, [&](Index id) {
-    const double value = problem.start[id];
-    const bool free = value != 0 && problem.low[id] < value && value < problem.high[id];
-    return std::pair(!free, scramble(id));
-  });
-  const Masses found = masses_of(problem.start);
-  for (const bool adding : {false, true}) {
-    for (int side = 0; side < 2; ++side) {
-      const double missing = masses[side] - found[side];
-      const bool matters = std::abs(missing) > 1e-14 * masses[side];
-      if (matters && (missing > 0) == adding) shift_mass(problem, side, missing, order);
-    }
-  }
+  set_masses(problem, masses_of(problem.start), masses);
 }
 
 void balance_start(Problem& problem) {
   clip_start(problem);
-  const double mass = std::ranges::min(masses_of(problem.start));
-  repair_start(problem, {mass, mass});
+  const Masses found = masses_of(problem.start);
+  const double mass = std::ranges::min(found);
+  set_masses(problem, found, {mass, mass});
 }
 
 void spread_start(Problem& problem, const Masses& masses, Solver& solver, const Session& session) {

@@ -10,14 +10,14 @@ namespace {
 
 /// A score that about 1.25 times `wanted` of them reach.
 double threshold(std::span<const double> scores, Index wanted) {
-  constexpr Index rank = 20;
-  const Index stride = std::max<Index>(wanted / 16, 1);
+  const Index stride = std::max<Index>(wanted / (wanted < 200 ? 6 : 16), 1);
+  const Index rank = divide_up(5 * wanted / 4, stride) + 1;
   std::vector<double> sample;
   sample.reserve((scores.size() / stride) + 1);
   for (Index i = 0; i < std::ssize(scores); i += stride) sample.push_back(scores[i]);
   constexpr double any_finite = std::numeric_limits<double>::lowest();
   if (std::ssize(sample) <= rank) return any_finite;
-  std::ranges::partial_sort(sample, sample.begin() + rank, std::greater());
+  std::ranges::nth_element(sample, sample.begin() + (rank - 1), std::greater());
   return std::max(sample[rank - 1], any_finite);
 }
 
@@ -58,12 +58,16 @@ void keep_largest(std::span<const double> scores, Index wanted, std::vector<Inde
 
 void select_largest(std::span<const double> scores, Index wanted, std::vector<Index>& chosen) {
   const double least = threshold(scores, wanted);
-  std::vector<Index> found(2 * wanted);
+  std::vector<Index> found;
   Index count = 0;
-  for (Index i = 0; i < std::ssize(scores); ++i) {
-    if (count == std::ssize(found)) found.resize(2 * count);
-    found[count] = i;
-    count += scores[i] >= least ? 1 : 0;
+  constexpr Index run = 256;
+  for (Index first = 0; first < std::ssize(scores); first += run) {
+    if (count + run > std::ssize(found)) found.resize(2 * (count + run));
+    Index* out = found.data();
+    for (Index i = first; i < std::min(first + run, std::ssize(scores)); ++i) {
+      out[count] = i;
+      count += scores[i] >= least ? 1 : 0;
+    }
   }
   found.resize(count);
   if (count > wanted) keep_largest(scores, wanted, found);
