@@ -40,6 +40,7 @@ format: .venv/ready
 benchmark: build/installed
 	$(call install_extra,bench)
 	$(BIN)/python benchmarks/kernel_svm.py
+	$(BIN)/python benchmarks/descent.py
 
 # What a user does: an empty environment, an isolated build, and an import from two folders.
 check-install:

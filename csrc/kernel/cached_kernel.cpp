@@ -167,8 +167,13 @@ void CachedKernel<T>::fill(Indices rows, Indices columns, KernelColumns<T>& kern
   std::vector<Index>& gathered = workspaces_[worker].gathered;
   computed.clear();
   gathered.clear();
-  std::ranges::copy_if(rows, std::back_inserter(computed),
-                       [&](Index row) { return !may_gather || !is_stored(row); });
+  const auto missing = [&](Index row) { return !may_gather || !is_stored(row); };
+  // Stored rows fill up the last register tile, which costs as much part empty.
+  const Index needed = std::ranges::count_if(rows, missing);
+  Index spare = round_up(needed, cost_.row_group) - needed;
+  for (const Index row : rows) {
+    if (missing(row) || spare-- > 0) computed.push_back(row);
+  }
   if (!computed.empty()) kernel.values(computed, out, stride, worker);
   // Computed rows land at the top, and move down to their places.
   for (Index i = std::ssize(rows) - 1; i >= std::ssize(computed); --i) {

@@ -75,6 +75,7 @@ const PreparedRows<T>& FeatureKernel<T>::keep_rows(const Team& team) {
 template <class T>
 KernelCost FeatureKernel<T>::cost() const {
   return {layout_->cycles_per_value(routines_->lanes), tile_rows, tile_columns(*layout_),
+          layout_->sparse() ? 1 : register_rows,
           layout_->sparse() ? routines_->sparse_width : routines_->dense_width};
 }
 

@@ -117,7 +117,7 @@ std::unique_ptr<KernelMatrix<double>> stored_kernel(const DenseView<T>& matrix, 
                                                     const Team& team) {
   require_symmetric(matrix, index_range(0, matrix.rows), team);
   return std::make_unique<GivenKernel<StoredColumns<T>>>(StoredColumns<T>(matrix, order),
-                                                         KernelCost{1.5, 256, 512, 1});
+                                                         KernelCost{1.5, 256, 512, 1, 1});
 }
 
 }  // namespace
@@ -165,7 +165,7 @@ std::unique_ptr<KernelMatrix<double>> precomputed_kernel(const MatrixView& matri
 
 std::unique_ptr<KernelMatrix<double>> callback_kernel(KernelCallback callback, Indices order) {
   return std::make_unique<GivenKernel<CalledColumns>>(CalledColumns(std::move(callback), order),
-                                                      KernelCost{100, 1024, 512, 1});
+                                                      KernelCost{100, 1024, 512, 1, 1});
 }
 
 }  // namespace pyoptim

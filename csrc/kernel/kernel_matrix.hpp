@@ -30,7 +30,8 @@ struct KernelCost {
   /// The rows and columns that suit one call.
   Index rows;
   Index columns;
-  /// Columns are computed in groups of this many, wanted or not.
+  /// Rows and columns are best computed in groups of this many.
+  Index row_group;
   Index column_group;
 };
 

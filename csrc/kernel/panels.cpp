@@ -50,7 +50,7 @@ void Panels<T>::pack_panel(Index first, Index width) {
 /// Narrow rows want their tile in the nearest cache; wide ones want to reuse each panel.
 template <class T>
 Index Panels<T>::strip_length() const {
-  return view_.depth * sizeof(T) <= 128 ? 12 : tile_rows;
+  return view_.depth * sizeof(T) <= 128 ? register_rows : tile_rows;
 }
 
 template <class T>

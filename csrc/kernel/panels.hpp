@@ -9,6 +9,9 @@
 
 namespace pyoptim {
 
+/// The most rows that a dense tile holds in registers.
+inline constexpr Index register_rows = 12;
+
 /// Rows to stream at a time: whole register tiles, and whole vectors once transposed.
 inline constexpr Index tile_rows = 96;
 

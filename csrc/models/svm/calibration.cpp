@@ -37,6 +37,14 @@ std::vector<Index> deal_folds(const Sample& sample, std::span<const std::uint64_
   return fold_of;
 }
 
+double variance(std::span<const double> values) {
+  const auto count = static_cast<double>(values.size());
+  const double mean = std::reduce(values.begin(), values.end()) / count;
+  return std::transform_reduce(values.begin(), values.end(), 0.0, std::plus(),
+                               [&](double value) { return (value - mean) * (value - mean); }) /
+         count;
+}
+
 }  // namespace
 
 std::vector<std::uint64_t> hash_rows(const MatrixView& data, Indices order, const Team& team) {
@@ -61,11 +69,10 @@ Sigmoid calibrate(SvmType type, const SvmPenalty& penalty, const Sample& sample,
                   const smo::Session& session) {
   const std::vector<Index> fold_of = deal_folds(sample, row_hashes, session.options->seed);
   SmoOptions options = *session.options;
-  // With a small C, decision values differ by far less than the margin.
-  const auto [least, most] = std::ranges::minmax(full.decision_values);
   const double loose = std::min(fold_slack * options.tolerance, 0.25);
-  const double reach = std::min((most - least) / 2, 1.0);
-  options.tolerance = std::max(options.tolerance, loose * reach * reach);
+  // With a small C or gamma, decision values differ by far less than the margin.
+  const double reach = std::min(variance(full.decision_values), 1.0);
+  options.tolerance = std::max(options.tolerance, loose * reach);
   // A small fold ends in too few rounds for shrinking to repay its bookkeeping.
   options.shrinking = options.shrinking && std::ssize(sample.rows) > 3000;
   const Seed seed{full.state.values, penalty.C, &full.state};

@@ -62,11 +62,10 @@ void CpuStore<T>::flush_steps(Indices ids, Indices rows) {
 }
 
 template <class T>
-Survey CpuStore<T>::survey(Index wanted, Indices excluded) {
+Extremes CpuStore<T>::score_active() {
   const Geometry geometry = problem_->geometry;
   const Index count = std::ssize(active_);
   const Index sides = geometry.sides();
-  Survey survey{.extremes = {}, .violators = {}, .active = count};
   gains_.resize(sides * count);
   savings_.resize(sides * count);
   // With one side, every score is written, and the loop needs no look at signs.
@@ -90,10 +89,19 @@ Survey CpuStore<T>::survey(Index wanted, Indices excluded) {
     return std::reduce(first, first + count, -infinity,
                        [](double a, double b) { return std::max(a, b); });
   };
+  Extremes extremes;
   for (Index side = 0; side < sides; ++side) {
-    survey.extremes.gain[side] = largest(gains_, side);
-    survey.extremes.cost[side] = -largest(savings_, side);
+    extremes.gain[side] = largest(gains_, side);
+    extremes.cost[side] = -largest(savings_, side);
   }
+  return extremes;
+}
+
+template <class T>
+Survey CpuStore<T>::survey(Index wanted, Indices excluded) {
+  const Index count = std::ssize(active_);
+  const Index sides = problem_->geometry.sides();
+  Survey survey{.extremes = score_active(), .violators = {}, .active = count};
   if (count <= wanted + std::ssize(excluded)) {
     survey.violators = active_;
     return survey;

@@ -40,6 +40,7 @@ class CpuStore final : public GradientStore<T> {
   };
 
   [[nodiscard]] bool in_reach(Index id, const Extremes& extremes) const;
+  Extremes score_active();
   void freeze(const Extremes& extremes, Indices spared);
   template <class Visit>
   void for_each_change(const Generation& generation, const Visit& visit) const;
