@@ -1,7 +1,7 @@
 cmake_minimum_required(VERSION 3.24)
 project(pyoptim LANGUAGES CXX)
 
-option(PYOPTIM_PYTHON "Build the Python extension module" ${SKBUILD})
+option(PYOPTIM_PYTHON "Build the Python extension module" OFF)
 option(PYOPTIM_TESTS "Build the C++ tests" OFF)
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)

@@ -4,13 +4,13 @@ The exit status is 1 if a solver misses its aim.
 """
 
 import sys
-import timeit
 from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 from sklearn.datasets import make_regression
+from timing import best_seconds, print_header, print_row
 
 from pyoptim import (
     GradientDescent,
@@ -80,17 +80,16 @@ def contests() -> Iterator[Contest]:
 
 def main() -> int:
     """Run the comparisons."""
-    print("| steps | pyoptim, µs a step | NumPy, µs a step | speed-up | aim |")
-    print("| --- | --- | --- | --- | --- |")
+    print_header("steps", "pyoptim, µs a step", "NumPy, µs a step", "speed-up", "aim")
     missed = False
     for name, solver, objective, in_numpy, aim, accuracy in contests():
         result = solver.minimize(objective)
         np.testing.assert_allclose(result.x, in_numpy(), rtol=0, atol=accuracy)
         ours, theirs = (
-            min(timeit.repeat(call, number=1, repeat=3)) / result.nit * 1e6
+            best_seconds(call, 2) / result.nit * 1e6
             for call in (partial(solver.minimize, objective), in_numpy)
         )
-        print(f"| {name} | {ours:,.3f} | {theirs:,.3f} | {theirs / ours:.1f}x | {aim}x |")
+        print_row([name, f"{ours:,.3f}", f"{theirs:,.3f}", f"{theirs / ours:.1f}x", f"{aim}x"])
         missed |= theirs / ours < aim
     return int(missed)
 

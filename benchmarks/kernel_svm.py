@@ -25,14 +25,19 @@ PEER_CACHE_MB = 2000
 QUERIES = 5000
 
 
-def peers(name: str, X: Any) -> Iterator[tuple[str, Any, Any]]:
+def rows_per_machine(name: str, y: Any) -> float:
+    """Return the mean size of the problems that an estimator solves: a pair of classes, or all."""
+    return 2 * len(y) / len(np.unique(y)) if name.endswith("SVC") else len(y)
+
+
+def peers(name: str, X: Any, machine_rows: float) -> Iterator[tuple[str, Any, Any]]:
     """Yield each peer's name, its class, and the input that it is fastest on."""
     intelex = find_spec("sklearnex") and getattr(import_module("sklearnex.svm"), name, None)
     if intelex:
         narrow = X.toarray() if sp.issparse(X) and X.shape[1] <= 2000 else X
         yield "intelex, float32", intelex, narrow.astype(np.float32)
-    # It is several times behind on large problems, where it would take minutes.
-    if not intelex or X.shape[0] <= 5000 or not sp.issparse(X):
+    # On larger machines it is several times behind, and would take minutes.
+    if not intelex or machine_rows <= 3000:
         yield "scikit-learn", getattr(sklearn.svm, name), X
 
 
@@ -50,7 +55,7 @@ def compare(name: str, label: str, X: Any, y: Any, options: dict[str, Any]) -> N
     fit, predict = fit_and_predict(ours, X, y)
     theirs = {
         peer: fit_and_predict(estimator(cache_size=PEER_CACHE_MB, **options), data, y)
-        for peer, estimator, data in peers(name, X)
+        for peer, estimator, data in peers(name, X, rows_per_machine(name, y))
     }
     fastest = min(theirs, key=lambda peer: theirs[peer][0])
     fit_ratio, predict_ratio = np.min(list(theirs.values()), axis=0) / (fit, predict)
@@ -77,7 +82,7 @@ def search_ratio(label: str, X: Any, y: Any) -> None:
     seconds = best_seconds(partial(ours.fit, X, y))
     grid = {key: sorted(set(ours.cv_results_[f"param_{key}"])) for key in ("C", "gamma")}
     theirs = []
-    for _, estimator, data in peers("SVC", X):
+    for _, estimator, data in peers("SVC", X, rows_per_machine("SVC", y)):
         GridSearchCV(estimator(), {"C": [1, 2]}, cv=2, n_jobs=-1).fit(data[:200], y[:200])
         search = GridSearchCV(estimator(cache_size=PEER_CACHE_MB), grid, n_jobs=-1)
         theirs.append(best_seconds(partial(search.fit, data, y)))

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 
-def best_seconds(call: Callable[[], Any], budget: float = 1.5) -> float:
+def best_seconds(call: Callable[[], Any], budget: float = 0.8) -> float:
     """Return the least of up to 20 timings, taken until the budget is spent."""
     times: list[float] = []
     while len(times) < 20 and sum(times) < budget:

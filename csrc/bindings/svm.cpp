@@ -71,12 +71,14 @@ SvmCoefficients make_coefficients(SvmType type, const Array<Index>& support,
           vector_of(precedence)};
 }
 
-py::tuple gamma_for(const py::object& source, const Array<double>& weights) {
+py::tuple gamma_for(const py::object& source, const Array<double>& weights,
+                    const py::object& controls) {
   const Matrix data = matrix_of(source);
+  const Control control = control_of(controls);
   ScaledGamma found;
   {
     const py::gil_scoped_release unlocked;
-    found = scaled_gamma(data.view, span_of(weights));
+    found = scaled_gamma(data.view, span_of(weights), control);
   }
   return py::make_tuple(found.gamma, found.swamping_column);
 }

@@ -51,26 +51,35 @@ Index swamping_column(const ColumnSample& sample, double gamma) {
 
 }  // namespace
 
-ScaledGamma scaled_gamma(const MatrixView& data, std::span<const double> weights) {
+ScaledGamma scaled_gamma(const MatrixView& data, std::span<const double> weights,
+                         const Control& control) {
   require(weights.empty() || std::ssize(weights) == row_count(data), "There are ", weights.size(),
           " weights for ", row_count(data), " rows.");
   std::vector<Index> rows = index_range(0, row_count(data));
   if (!weights.empty()) std::erase_if(rows, [&](Index row) { return !(weights[row] > 0); });
   const auto width = static_cast<double>(column_count(data));
   if (rows.empty() || width == 0) return {};
-  for (const Index row : rows) require_finite_row(data, row);
+  const Team team(control);
+  require_finite(data, team);
 
   // Moments about an entry near the mean lose nothing to a large offset, and are exactly zero
   // for constant data.
   const ColumnSample sample = sample_columns(data, rows);
   const bool offset = static_cast<double>(sample.columns.size()) == width;
   const double shift = offset ? sample.columns[sample.columns.size() / 2].median : 0;
-  RowReader reader(data);
+  std::vector<Moments> by_row(row_count(data));
+  const Index per_row = stored_count(data) / row_count(data);
+  team.for_ranges(row_count(data), 64, static_cast<double>(20 + per_row),
+                  [&](Index begin, Index end, int) {
+                    RowReader reader(data);
+                    for (Index row = begin; row < end; ++row)
+                      by_row[row] = row_moments(data, reader, row, shift);
+                  });
   Moments total;
   double entries = 0;
   for (const Index row : rows) {
     const double weight = weights.empty() ? 1 : weights[row];
-    const Moments moments = row_moments(data, reader, row, shift);
+    const Moments moments = by_row[row];
     total.first += weight * moments.first;
     total.second += weight * moments.second;
     entries += weight * width;

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pyoptim import _core
-from pyoptim._controls import fit_controls
+from pyoptim._controls import Controls, fit_controls, quiet_controls
 from pyoptim._inputs import NO_WEIGHTS, as_matrix, check_training_data, weigh_classes
 from pyoptim.solvers._smo import smo_options
 from pyoptim.svm import _callable_kernel
@@ -77,11 +77,11 @@ class TrainingData:
         if not uses_gamma(estimator):
             return Trial(0.0, weights, by_class)
         if gamma == "scale":
-            return Trial(self._scaled_gamma(weights), weights, by_class)
+            return Trial(self._scaled_gamma(weights, quiet_controls(estimator)), weights, by_class)
         return Trial(1 / self.X.shape[1] if gamma == "auto" else float(gamma), weights, by_class)
 
-    def _scaled_gamma(self, weights: Floats) -> float:
-        gamma, column = _core.scaled_gamma(self.matrix, weights)
+    def _scaled_gamma(self, weights: Floats, controls: Controls) -> float:
+        gamma, column = _core.scaled_gamma(self.matrix, weights, controls)
         if column >= 0:
             names = self.attributes.get("feature_names_in_")
             name = "" if names is None else f" ({names[column]!r})"

@@ -5,6 +5,7 @@
 #include <functional>
 #include <span>
 
+#include "pyoptim/control.hpp"
 #include "pyoptim/matrix.hpp"
 
 namespace pyoptim {
@@ -37,6 +38,7 @@ struct ScaledGamma {
 };
 
 /// 1 / (columns x the variance of all entries), with rows counted by weight if any are given.
-ScaledGamma scaled_gamma(const MatrixView& data, std::span<const double> weights = {});
+ScaledGamma scaled_gamma(const MatrixView& data, std::span<const double> weights = {},
+                         const Control& control = {});
 
 }  // namespace pyoptim

@@ -64,6 +64,8 @@ class OuterLoop {
         const bool hands_over = sizeof(T) < sizeof(double) && watch_.stalled();
         if (hands_over) return;
         if (store_->restore()) {
+          // Otherwise a solve could stall, thaw and freeze again for ever without being judged.
+          if (watch_.stalled()) options_.shrinking = false;
           watch_.reset();
         } else if (session_.rough && std::max(violation, 2 * store_->noise()) <= tolerance()) {
           finish(Status::converged, {survey.extremes, 0});
