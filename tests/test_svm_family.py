@@ -148,10 +148,10 @@ def test_an_infeasible_nu_is_refused_before_any_kernel_work():
         NuSVC(kernel=lambda A, B: 1 / 0).fit(D, np.arange(60) < 10)
 
 
-@pytest.mark.parametrize("rows", [60, 2000])
-def test_a_nu_that_leaves_no_margin(rows):
+@pytest.mark.parametrize(("kernel", "rows"), [("linear", 60), ("linear", 2000), ("rbf", 2000)])
+def test_a_nu_that_leaves_no_margin(kernel, rows):
     with pytest.raises(ValueError, match="Raise nu"):
-        NuSVC(kernel="linear", nu=0.01).fit(*blobs(rows, 3, noise=1))
+        NuSVC(kernel=kernel, nu=0.01).fit(*blobs(rows, 3, noise=1))
 
 
 @pytest.mark.parametrize("machine", [OneClassSVM(nu=1), NuSVC(nu=1)])

@@ -90,6 +90,7 @@ class OuterLoop {
     return problem_->unit.value_or(std::max(margin, 0.0));
   }
 
+  [[nodiscard]] bool ran_away() const { return largest_value_ >= problem_->runaway; }
   [[nodiscard]] double tolerance() const { return options_.tolerance * unit_; }
   [[nodiscard]] double goal() const { return std::min(goal_share * tolerance(), goal_limit_); }
 
@@ -100,7 +101,7 @@ class OuterLoop {
   }
 
   [[nodiscard]] bool meets_tolerance(const Verdict& verdict) const {
-    return !ran_away_ && verdict.extremes.violation() + verdict.floor <= tolerance();
+    return !ran_away() && verdict.extremes.violation() + verdict.floor <= tolerance();
   }
 
   [[nodiscard]] bool time_to_verify(double violation) const {
@@ -121,7 +122,7 @@ class OuterLoop {
       finish(Status::converged, verdict);
     } else if (sizeof(T) < sizeof(double) && !progress) {
       return true;
-    } else if (ran_away_) {
+    } else if (ran_away()) {
       finish(Status::unbounded, verdict);
     } else if (at_floor || watch_.stalled() || fruitless_checks_ > 8) {
       finish(violation <= floor_reach * verdict.floor ? Status::rounding_floor : Status::stalled,
@@ -137,7 +138,7 @@ class OuterLoop {
   }
 
   std::optional<Status> reason_to_stop(double violation) {
-    if (ran_away_) return Status::unbounded;
+    if (ran_away()) return Status::unbounded;
     Monitor& monitor = *session_.monitor;
     const Progress progress{session_.problem_number, attempt_->iterations, objective_,
                             unit_ > 0 ? violation / unit_ : infinity};
@@ -183,9 +184,16 @@ class OuterLoop {
       }
       store_->apply(block_);
     }
-    watch_.record_round(moved && !crawling, survey.extremes.violation(),
-                        near_floor ? infinity : objective_,
+    watch_.record_round(moved && !crawling && !margin_has_vanished(survey),
+                        survey.extremes.violation(), near_floor ? infinity : objective_,
                         std::ssize(problem_->rows) / selector_->capacity());
+  }
+
+  /// A margin this thin is that of a C of a million or more. It is given up once it proves costly.
+  [[nodiscard]] bool margin_has_vanished(const Survey& survey) const {
+    if (problem_->unit || attempt_->iterations < 200 * std::ssize(problem_->rows) + 100'000)
+      return false;
+    return unit_ + survey.extremes.violation() < 1e-6 * kernel_size_ * largest_value_;
   }
 
   /// False if there were none.
@@ -198,7 +206,7 @@ class OuterLoop {
       moved = true;
       objective_ += (problem_->geometry.kink * (std::abs(to.value) - std::abs(from.value))) -
                     ((to.value - from.value) * (from.residual + to.residual) / 2);
-      ran_away_ = ran_away_ || std::abs(to.value) >= problem_->runaway;
+      largest_value_ = std::max(largest_value_, std::abs(to.value));
       kernel_size_ = std::max<double>(kernel_size_, std::abs(block_.row(position)[position]));
     }
     return moved;
@@ -211,7 +219,8 @@ class OuterLoop {
     solution.verdict = verdict;
     solution.levels = levels(problem_->geometry, variables, verdict.extremes);
     const double margin = (solution.levels[1] - solution.levels[0]) / 2;
-    const double unit = problem_->unit.value_or(margin > 0 ? margin : 1);
+    const double unit =
+        problem_->unit.value_or(std::max(margin, std::numeric_limits<double>::min()));
     const Progress last{session_.problem_number, attempt_->iterations,
                         objective(*problem_, variables), verdict.extremes.violation() / unit};
     solution.summary = {
@@ -236,7 +245,7 @@ class OuterLoop {
 
   double objective_;
   double kernel_size_ = 0;
-  bool ran_away_ = false;
+  double largest_value_ = 0;
   StallWatch watch_;
 
   double unit_ = 1;
