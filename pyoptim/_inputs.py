@@ -20,18 +20,13 @@ if TYPE_CHECKING:
 
 FLOATS = (np.dtype(np.float64), np.dtype(np.float32))
 NO_WEIGHTS: NDArray[np.float64] = np.empty(0)
+ARRAY_CHECKS = {"accept_sparse": "csr", "dtype": FLOATS, "ensure_all_finite": False}
 FEATURE_ATTRIBUTES = ("n_features_in_", "feature_names_in_")
 
 
 def _is_plain(X: Any) -> bool:
     known = type(X) in (np.ndarray, sp.csr_matrix, sp.csr_array)
     return known and X.dtype in FLOATS and X.ndim == 2 and 0 not in X.shape
-
-
-def _validate(estimator: BaseEstimator, X: Any, reset: bool) -> Any:
-    return validate_data(
-        estimator, X, reset=reset, accept_sparse="csr", dtype=FLOATS, ensure_all_finite=False
-    )
 
 
 def check_training_data(estimator: BaseEstimator, X: Any) -> tuple[Any, dict[str, Any]]:
@@ -41,9 +36,16 @@ def check_training_data(estimator: BaseEstimator, X: Any) -> tuple[Any, dict[str
     """
     if _is_plain(X):
         return X, {"n_features_in_": X.shape[1]}
+    return describe_features(estimator, X, **ARRAY_CHECKS)
+
+
+def describe_features(
+    estimator: BaseEstimator, X: Any, **checks: Any
+) -> tuple[Any, dict[str, Any]]:
+    """Run scikit-learn's validation on a stand-in, and return X with what that has learnt."""
     stand_in = object.__new__(type(estimator))
     vars(stand_in).update(vars(estimator))
-    X = _validate(stand_in, X, reset=True)
+    X = validate_data(stand_in, X, **checks)
     return X, {name: value for name, value in vars(stand_in).items() if name in FEATURE_ATTRIBUTES}
 
 
@@ -52,7 +54,7 @@ def check_queries(estimator: BaseEstimator, X: Any) -> Any:
     named = hasattr(estimator, "feature_names_in_")
     if not named and _is_plain(X) and X.shape[1] == estimator.n_features_in_:
         return X
-    return _validate(estimator, X, reset=False)
+    return validate_data(estimator, X, reset=False, **ARRAY_CHECKS)
 
 
 def as_matrix(X: Any) -> "Matrix":

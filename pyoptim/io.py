@@ -24,8 +24,8 @@ def save_libsvm_model(model: KernelMachine, path: str | os.PathLike[str]) -> Non
     """Write a fitted kernel SVM as a file that LIBSVM and native code can load.
 
     The file is replaced in one step, and every number keeps all its bits. A model that the format
-    cannot hold is refused with a `ValueError`: labels that are not 32-bit integers, and the
-    Laplacian and callable kernels.
+    cannot hold is refused with a `ValueError`: labels that are not 32-bit integers, the
+    Laplacian and callable kernels, and `break_ties`.
     """
     if not isinstance(model, KernelMachine):
         kind = type(model)
@@ -35,6 +35,8 @@ def save_libsvm_model(model: KernelMachine, path: str | os.PathLike[str]) -> Non
     model._require_fitted()
     if model._function is not None:
         raise ValueError("LIBSVM's format cannot hold a callable kernel. Pickle the model instead.")
+    if getattr(model, "break_ties", False) and len(model.classes_) > 2:
+        raise ValueError("LIBSVM's format cannot hold break_ties=True: ties go to the first class.")
     _core.save_libsvm_model(
         os.fspath(path),
         native_kernel(model._kernel),

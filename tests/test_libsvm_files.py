@@ -224,3 +224,8 @@ def test_a_file_cut_anywhere_is_refused(path):
         path.write_text(TEXT[:length])
         with pytest.raises(ValueError, match=f"line {TEXT[:length].count(chr(10)) + 1}:"):
             load_libsvm_model(path)
+
+
+def test_broken_ties_cannot_be_saved(path):
+    with pytest.raises(ValueError, match="break_ties"):
+        save_libsvm_model(SVC(break_ties=True).fit(*problem(SVC())), path)

@@ -135,3 +135,15 @@ def test_a_failed_fit_keeps_the_last_model():
     assert pickle.dumps(model) == before
     assert_array_equal(model.feature_names_in_, list("abc"))
     assert not hasattr(model.fit(X, y), "feature_names_in_")
+
+
+def test_a_callable_kernel_checks_feature_names():
+    frame = pd.DataFrame(X, columns=list("abc"))
+    model = SVC(kernel=lambda A, B: np.asarray(A) @ np.asarray(B).T).fit(frame, y)
+    with pytest.raises(ValueError, match="feature names"):
+        model.predict(frame[list("cba")])
+
+
+def test_a_variance_that_underflows_is_named():
+    with pytest.raises(ValueError, match="underflows"):
+        SVC().fit(X * 1e-170, y)

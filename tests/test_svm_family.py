@@ -217,3 +217,9 @@ def test_a_warm_start_follows_c(machine):
     model = clone(machine).set_params(warm_start=True)
     for C in [1, 1.5, 30, 0.2]:
         assert_exact(model.set_params(C=C).fit(X, y), X, y)
+
+
+def test_a_nu_svc_stopped_before_it_has_a_margin_says_so():
+    with pytest.warns(ConvergenceWarning, match="raise nu"):
+        model = NuSVC(nu=0.1, max_iter=1000).fit(*blobs(300, 2, noise=2))
+    assert model.result_.optimality > model.tol

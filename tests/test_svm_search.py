@@ -100,3 +100,28 @@ def test_folds_that_fall_short_are_reported():
 def test_bad_grids_are_named(name, value):
     with pytest.raises(ValueError, match=name):
         SVCCV(**{name: value}).fit(*blobs(50, 2))
+
+
+def test_tiny_targets_are_fitted_as_well_as_any():
+    X, y = data_for(SVR(), 200, 3)
+    assert_allclose(SVRCV().fit(X, 1e-6 * y).best_score_, SVRCV().fit(X, y).best_score_, atol=0.01)
+
+
+def test_a_scorer_sees_the_callers_frame_and_series():
+    X, y = blobs(90, 3)
+    frame = pd.DataFrame(X, columns=list("abc"), index=np.arange(90) + 100)
+
+    def scorer(model, X, y):
+        assert_array_equal(X.index, y.index)
+        return model.score(X[["a", "b", "c"]], y)
+
+    found = SVCCV(scoring=scorer).fit(frame, pd.Series(y, frame.index))
+    assert found.best_score_ == SVCCV().fit(X, y).best_score_
+
+
+def test_a_fold_that_cannot_be_used_is_named():
+    X, halves = blobs(20, 2)[0], [(np.arange(10), np.arange(10, 20))]
+    with pytest.raises(ValueError, match="Fold 0 of cv trains on one class"):
+        SVCCV(cv=halves).fit(X, np.arange(20) < 10)
+    with pytest.raises(ValueError, match="Fold 0 of cv has no"):
+        SVCCV(cv=halves).fit(X, np.arange(20) % 2, np.arange(20) < 10)

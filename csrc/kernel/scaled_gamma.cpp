@@ -89,8 +89,9 @@ ScaledGamma scaled_gamma(const MatrixView& data, std::span<const double> weights
   require(std::isfinite(variance), "The variance of X overflows, so gamma='scale' has no value. ",
           "Scale the data.");
   const double gamma = variance > 0 ? 1 / (width * variance) : 1;
-  require(std::isfinite(gamma), "The variance of X underflows, so gamma='scale' has no value. ",
-          "Scale the data.");
+  const bool varies = std::ranges::any_of(sample.columns, &SampledColumn::off_median);
+  require(std::isfinite(gamma) && (variance > 0 || !varies),
+          "The variance of X underflows, so gamma='scale' has no value. ", "Scale the data.");
   return {gamma, swamping_column(sample, gamma)};
 }
 

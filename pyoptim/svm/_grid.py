@@ -1,9 +1,9 @@
 """A cross-validated search over a kernel machine's penalties and gamma."""
 
+import math
 import time
 import warnings
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from itertools import product
 from typing import Any, ClassVar, Self
 
@@ -24,6 +24,8 @@ from pyoptim.svm._machine import GAMMA, KERNEL_RULES, KernelMachine
 from pyoptim.svm._training import Fit, Floats, TrainingData, Trial, fit_grid, penalty_of, uses_gamma
 
 GAMMA_FACTORS = (1 / 16, 1 / 4, 1.0, 4.0, 16.0)
+# Of max_time, so that folds which run out of it do not ruin the final model too.
+REFIT_SHARE = 0.3
 
 Candidate = dict[str, Any]
 
@@ -68,21 +70,23 @@ class GridSearch(KernelMachine):
         splitter = check_cv(self.cv, truth, classifier=is_classifier(self))
         numbers = np.arange(data.rows)
         splits = [(numbers[a], numbers[b]) for a, b in splitter.split(data.X, truth, groups)]
-        if not splits:
-            raise ValueError("cv gave no splits.")
+        _check_splits(splits, data, weights)
         grid = {**self._penalty_grid(data, weights), "gamma": self._gamma_grid(data, weights)}
         candidates = list(ParameterGrid(grid))
 
-        fits = self._fit_folds(data, settings, weights, [train for train, _ in splits], grid)
+        budget = settings["max_time"] or math.inf
+        for_folds = {**settings, "max_time": (1 - REFIT_SHARE) * budget}
+        fits = self._fit_folds(data, for_folds, weights, [train for train, _ in splits], grid)
         fit_time = (time.perf_counter() - started) / (len(candidates) * len(splits))
+        # A scorer gets rows of the caller's own data frame and series.
+        scored = (X if hasattr(X, "columns") else data.X), (y if hasattr(y, "iloc") else truth)
         scores, score_times = self._score_folds(
-            data, settings, weights, truth, splits, candidates, fits
+            data, settings, weights, scored, splits, candidates, fits
         )
         results = _tabulate(candidates, scores, fit_time, score_times)
         index = int(results["rank_test_score"].argmin())
 
-        if settings["max_time"] is not None:
-            settings["max_time"] = max(settings["max_time"] - (time.perf_counter() - started), 1e-9)
+        settings["max_time"] = max(budget - (time.perf_counter() - started), REFIT_SHARE * budget)
         best = self._candidate(candidates[index])
         trial = data.trial(self, best.gamma, weights)
         (fit,) = fit_grid(self, data, settings, [trial], [penalty_of(candidates[index])])
@@ -151,7 +155,7 @@ class GridSearch(KernelMachine):
         data: TrainingData,
         settings: dict[str, Any],
         weights: Floats,
-        truth: NDArray[Any],
+        scored: tuple[Any, Any],
         splits: Sequence[tuple[NDArray[np.intp], NDArray[np.intp]]],
         candidates: Sequence[Candidate],
         fits: dict[tuple[Any, ...], tuple[Trial, Fit]],
@@ -160,11 +164,9 @@ class GridSearch(KernelMachine):
         scores, seconds = np.empty((2, len(candidates), len(splits)))
         plain_accuracy = data.classes is not None and self.scoring in (None, "accuracy")
         scorer = _accuracy if plain_accuracy else check_scoring(self._estimator(), self.scoring)
-        # The held-out rows are plain arrays by now, whatever X was.
-        data = replace(data, attributes={**data.attributes})
-        data.attributes.pop("feature_names_in_", None)
         for fold, (_, test) in enumerate(splits):
-            held_out = take(data.X, test), truth[test], weights[test] if len(weights) else None
+            X, y = (take(whole, test) for whole in scored)
+            held_out = X, y, weights[test] if len(weights) else None
             for index, candidate in enumerate(candidates):
                 started = time.perf_counter()
                 trial, fit = fits[
@@ -177,9 +179,22 @@ class GridSearch(KernelMachine):
         return scores, seconds
 
 
+def _check_splits(
+    splits: Sequence[tuple[NDArray[np.intp], NDArray[np.intp]]], data: TrainingData, weights: Floats
+) -> None:
+    if not splits:
+        raise ValueError("cv gave no splits.")
+    counted = weights > 0 if len(weights) else np.ones(data.rows, bool)
+    for fold, (train, test) in enumerate(splits):
+        if not (counted[train].any() and counted[test].any()):
+            raise ValueError(f"Fold {fold} of cv has no training rows or no test rows with weight.")
+        if data.classes is not None and np.ptp(data.labels[train[counted[train]]]) == 0:
+            raise ValueError(f"Fold {fold} of cv trains on one class only. Stratify the folds.")
+
+
 def _accuracy(model: Any, X: Any, y: NDArray[Any], sample_weight: Floats | None = None) -> float:
     """Score without scikit-learn's checks of the labels, which cost more than the prediction."""
-    return float(np.average(model.predict(X) == y, weights=sample_weight))
+    return float(np.average(model.predict(X) == np.ravel(y), weights=sample_weight))
 
 
 def _call_scorer(scorer: Any, model: Any, X: Any, y: ArrayLike, weights: ArrayLike | None) -> float:

@@ -7,11 +7,11 @@ import numpy as np
 import scipy.sparse as sp
 from numpy.typing import ArrayLike, NDArray
 from sklearn.utils import Tags, assert_all_finite, check_array
-from sklearn.utils.validation import check_is_fitted
+from sklearn.utils.validation import check_is_fitted, validate_data
 
 from pyoptim import _core
 from pyoptim._controls import Controls, make_result, quiet_controls, warn_if_short
-from pyoptim._inputs import FLOATS, as_csr, as_matrix, check_queries, check_weights
+from pyoptim._inputs import ARRAY_CHECKS, as_csr, as_matrix, check_queries, check_weights
 from pyoptim._parameters import (
     BOOLEAN,
     CALLABLE,
@@ -172,8 +172,11 @@ class KernelMachine(StoredEstimator):
         self._require_fitted()
         controls = quiet_controls(self)
         if self._function is not None:
+            X = _callable_kernel.as_rows(X)
+            if "n_features_in_" in vars(self):
+                validate_data(self, X, reset=False, skip_check_array=True)
             blocks = _callable_kernel.query_blocks(
-                self._function, _callable_kernel.as_rows(X), self._support_rows, len(self.support_)
+                self._function, X, self._support_rows, len(self.support_)
             )
             return np.concatenate([method(self._native, as_matrix(K), controls) for K in blocks])
         if "n_features_in_" not in vars(self):
@@ -184,7 +187,7 @@ class KernelMachine(StoredEstimator):
 
     def _match_widths(self, X: Any) -> tuple[_core.SvmPredictor, "Matrix"]:
         """Give a model file's support vectors and the queries zeros for what only the other has."""
-        X = check_array(X, accept_sparse="csr", dtype=FLOATS, ensure_all_finite=False)
+        X = check_array(X, **ARRAY_CHECKS)
         vectors, width = self.support_vectors_, X.shape[1]
         if self._kernel["kind"] == "precomputed" or width == vectors.shape[1]:
             return self._native, as_matrix(X)

@@ -26,7 +26,8 @@ class SVR(KernelRegressor):
     epsilon : float, default=0.1
         Errors up to this size cost nothing.
     tol : float, default=1e-3
-        The largest KKT violation accepted, in units of y, checked in float64. Predictions come
+        The largest KKT violation accepted, in units of y, checked in float64. Targets that span
+        less than 1 tighten it in proportion. Predictions come
         within `tol / 2` of their float64 values.
 
     The other parameters and the attributes are those of `SVC`, less the ones about classes.

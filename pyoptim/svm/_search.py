@@ -38,7 +38,8 @@ class SVCCV(GridSearch, KernelClassifier):
     scoring : str or callable, optional
         One of scikit-learn's scorers; by default the estimator's `score`.
 
-    The other parameters are those of `SVC`. `max_time` covers the search and the refit together.
+    The other parameters are those of `SVC`. `max_time` covers the search and the refit, which is
+    sure of 30% of it.
 
     Attributes
     ----------

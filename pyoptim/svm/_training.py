@@ -10,7 +10,13 @@ from numpy.typing import NDArray
 
 from pyoptim import _core
 from pyoptim._controls import Controls, fit_controls, quiet_controls
-from pyoptim._inputs import NO_WEIGHTS, as_matrix, check_training_data, weigh_classes
+from pyoptim._inputs import (
+    NO_WEIGHTS,
+    as_matrix,
+    check_training_data,
+    describe_features,
+    weigh_classes,
+)
 from pyoptim.solvers._smo import smo_options
 from pyoptim.svm import _callable_kernel
 
@@ -55,7 +61,8 @@ class TrainingData:
             X, attributes = check_training_data(estimator, X)
             return cls(X, X.shape[0], attributes)
         X = _callable_kernel.as_rows(X)
-        attributes = {"n_features_in_": X.shape[1]} if len(getattr(X, "shape", ())) == 2 else {}
+        table = len(getattr(X, "shape", ())) == 2
+        attributes = describe_features(estimator, X, skip_check_array=True)[1] if table else {}
         return cls(X, _callable_kernel.count_rows(X), attributes, estimator.kernel)
 
     @property

@@ -73,6 +73,8 @@ Sigmoid calibrate(SvmType type, const SvmPenalty& penalty, const Sample& sample,
   // With a small C or gamma, decision values differ by far less than the margin.
   const double reach = std::min(variance(full.decision_values), 1.0);
   options.tolerance = std::max(options.tolerance, loose * reach);
+  // A limit that the full solve met must not keep a resumed fit from ever finishing.
+  if (full.summary.status == Status::converged) options.max_iterations = -1;
   // A small fold ends in too few rounds for shrinking to repay its bookkeeping.
   options.shrinking = options.shrinking && std::ssize(sample.rows) > 3000;
   const Seed seed{full.state.values, penalty.C, &full.state};

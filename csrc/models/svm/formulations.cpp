@@ -62,6 +62,9 @@ class Formulation {
                            status == Status::stopped_by_callback;
     const bool has_margin =
         cut_short || (status == Status::converged ? margin > 0 : margin > 1e3 * doubt);
+    if (cut_short && margin <= doubt) {
+      solution.summary.message += " No margin has appeared yet: if the classes overlap, raise nu.";
+    }
     const double scale = margin > 0 ? 1 / margin : 1;
     solution.summary.objective *= scale * scale;
     for (Progress& round : solution.summary.history) round.objective *= scale * scale;
@@ -100,7 +103,7 @@ class Formulation {
         problem_.geometry.split_by_sign = true;
         Solution solution = solve();
         const auto [upper, lower] = solution.levels;
-        const double slack = session_->options->tolerance - solution.summary.optimality;
+        const double slack = tolerance() - solution.summary.optimality;
         const bool settled = lower - upper <= slack || solution.summary.status != Status::converged;
         if (!settled && pass == most_passes) {
           solution.summary.status = Status::stalled;
@@ -177,10 +180,19 @@ class Formulation {
     smo::repair_start(problem_, {mass, mass});
   }
 
+  /// Targets that all lie within 1 tighten it in proportion, or any model would pass.
+  [[nodiscard]] double tolerance() const {
+    const double given = session_->options->tolerance;
+    const double range = smo::target_range(problem_);
+    const double resolved = 1e-12 * std::abs(problem_.targets.front());
+    return range > 0 ? std::min(given, std::max(given * range, resolved)) : given;
+  }
+
   /// Steps add up over calls, against one limit.
   Solution solve() {
     SmoOptions options = *session_->options;
     if (options.max_iterations >= 0) options.max_iterations -= iterations_;
+    options.tolerance = tolerance();
     smo::Session session = *session_;
     session.options = &options;
     Solution solution = solver_->solve(problem_, session);

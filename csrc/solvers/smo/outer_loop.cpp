@@ -61,18 +61,7 @@ class OuterLoop {
         }
       }
       if (time_to_verify(violation)) {
-        const bool hands_over = sizeof(T) < sizeof(double) && watch_.stalled();
-        if (hands_over) return;
-        if (store_->restore()) {
-          // Otherwise a solve could stall, thaw and freeze again for ever without being judged.
-          if (watch_.stalled()) options_.shrinking = false;
-          watch_.reset();
-        } else if (session_.rough && std::max(violation, 2 * store_->noise()) <= tolerance()) {
-          finish(Status::converged, {survey.extremes, 0});
-          return;
-        } else if (judge(verify())) {
-          return;
-        }
+        if (try_to_finish(survey.extremes)) return;
       } else if (const auto stop = reason_to_stop(violation)) {
         store_->restore();
         const Verdict verdict = verify();
@@ -113,6 +102,21 @@ class OuterLoop {
   }
 
   /// True if this store is done with.
+  bool try_to_finish(const Extremes& extremes) {
+    if (sizeof(T) < sizeof(double) && watch_.stalled()) return true;
+    if (store_->restore()) {
+      // Otherwise a solve could stall, thaw and freeze again for ever without being judged.
+      if (watch_.stalled()) options_.shrinking = false;
+      watch_.reset();
+      return false;
+    }
+    if (session_.rough && std::max(extremes.violation(), 2 * store_->noise()) <= tolerance()) {
+      finish(Status::converged, {extremes, 0});
+      return true;
+    }
+    return judge(verify());
+  }
+
   bool judge(const Verdict& verdict) {
     const double violation = verdict.extremes.violation();
     const bool progress = !watch_.stalled() && violation < verified_violation_ / 2;
@@ -191,7 +195,7 @@ class OuterLoop {
 
   /// A margin this thin is that of a C of a million or more. It is given up once it proves costly.
   [[nodiscard]] bool margin_has_vanished(const Survey& survey) const {
-    if (problem_->unit || attempt_->iterations < 200 * std::ssize(problem_->rows) + 100'000)
+    if (problem_->unit || attempt_->iterations < (100 * std::ssize(problem_->rows)) + 100'000)
       return false;
     return unit_ + survey.extremes.violation() < 1e-6 * kernel_size_ * largest_value_;
   }
