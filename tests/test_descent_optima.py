@@ -8,6 +8,7 @@ import scipy.optimize
 import scipy.sparse as sp
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.base import clone
+from sklearn.datasets import make_regression
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import ElasticNet, LogisticRegression
 from sklearn.svm import LinearSVC
@@ -122,6 +123,12 @@ def test_a_refusal_names_a_solver_that_can(solver, name):
     objective, bounds, _ = problem(name)
     with pytest.raises(ValueError, match=r"Use \w+Descent"):
         clone(solver).minimize(objective, bounds=bounds)
+
+
+@pytest.mark.parametrize("rows", [200, 201])
+def test_batches_need_not_divide_the_rows(rows):
+    objective = po.LeastSquares(*make_regression(rows, 10, noise=10, random_state=1))
+    assert po.MiniBatchGradientDescent(max_iter=300_000, random_state=0).minimize(objective).success
 
 
 @pytest.mark.parametrize("solver", [solver for solver, _ in SOLVERS], ids=str)

@@ -60,13 +60,14 @@ class Driver {
     const bool known_limit =
         problem_->smooth() && !std::holds_alternative<AdamUpdate>(options_->update);
     double longest_step = known_limit ? step : infinity;
-    Index length = walk_->whole_epochs(shortest_stage);
+    Index length = walk_->whole_epochs(shortest_stage, 0);
     Point last_drift(problem_->size());
     while (!status) {
       const Point from = walk_->position();
       walk_->restart_mean();
       walk_->restart_minorant();
-      const Index steps = walk(length, {.scale = step});
+      const Index steps =
+          walk(walk_->whole_epochs(length, tracker_->iterations()), {.scale = step});
       const auto minorant = walk_->minorant();
       Point x = candidate();
       snap_to_kinks(x, minorant);
@@ -83,7 +84,7 @@ class Driver {
         } else if (step < longest_step && aligned(drift, last_drift)) {
           step = std::min(2 * step, longest_step);
         } else {
-          length = walk_->whole_epochs(length + (length / 4));
+          length = walk_->whole_epochs(length + (length / 4), 0);
         }
         last_drift = std::move(drift);
         // A stage that a limit cut short may well be worse than the one before.

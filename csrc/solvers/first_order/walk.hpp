@@ -30,8 +30,8 @@ class Walk {
   [[nodiscard]] virtual double pace(Index j) const = 0;
   /// The steps that read the data once.
   [[nodiscard]] virtual Index epoch() const = 0;
-  /// At least so many steps, and where it can, a number that reads every row equally often.
-  [[nodiscard]] virtual Index whole_epochs(Index steps) const { return steps; }
+  /// At least so many steps from step t, and where it can, a number that ends with an epoch.
+  [[nodiscard]] virtual Index whole_epochs(Index steps, Index /*t*/) const { return steps; }
   /// A plain step is stable while its size times this is below 2.
   virtual double curvature() = 0;
   /// What multiplies each variable's step.

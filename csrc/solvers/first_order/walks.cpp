@@ -165,9 +165,10 @@ class StochasticWalk final : public Walk {
     return gains_or_ones(options_.gains, problem_->size());
   }
 
-  [[nodiscard]] Index whole_epochs(Index steps) const override {
+  [[nodiscard]] Index whole_epochs(Index steps, Index t) const override {
     const Index cycle = rows_->count() / std::gcd(rows_->count(), loop_.batch_size);
-    return round_up(steps, steps >= cycle ? cycle : epoch());
+    // The rows' noise cancels only where a batch and an epoch end together.
+    return steps >= cycle ? round_up(t + steps, cycle) - t : round_up(steps, epoch());
   }
 
   /// A batch's curvature lies between that of the steepest row and that of all the rows.
