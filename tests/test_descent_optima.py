@@ -214,3 +214,10 @@ def test_an_unbounded_program_is_named(kind):
 def test_a_wrong_gradient_stalls():
     with pytest.warns(ConvergenceWarning, match="Check the gradient"):
         po.GradientDescent().minimize(po.Function(lambda x: x @ x, lambda x: -x), [1, 2])
+
+
+def test_slow_coordinate_steps_name_a_solver_that_converges():
+    objective = po.LeastSquares(X + 30, Y)
+    with pytest.warns(ConvergenceWarning, match="Correlated variables .* GradientDescent"):
+        po.CoordinateDescent(max_iter=10_000).minimize(objective)
+    assert po.GradientDescent(max_iter=10_000).minimize(objective).success

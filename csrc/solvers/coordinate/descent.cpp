@@ -65,6 +65,8 @@ Solution coordinate_descent(const Minimization& task, const CoordinateOptions& o
         "together does. Use SubgradientDescent, or start elsewhere.";
   } else if (status == Status::converged && !problem->convex()) {
     advice = "If it has kinks, it may be only a coordinate-wise minimum.";
+  } else if (status == Status::iteration_limit && problem->convex()) {
+    advice = "Correlated variables slow coordinate steps at any scale, and GradientDescent less.";
   }
   return tracker.finish(*status, axes->position(), assessment, advice);
 }
