@@ -16,7 +16,7 @@ from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from pyoptim import SVC, plot
+from pyoptim import SVC, SVCCV, SVRCV, OneClassSVM, plot
 from pyoptim.linear_model import LinearRegression
 from pyoptim.objectives import LeastSquares
 from pyoptim.solvers import CoordinateDescent, GradientDescent
@@ -110,11 +110,13 @@ def test_multiclass_margins_are_against_the_closest_rival(ax):
         assert_allclose(values.min(axis=1), 1, atol=0.02)
 
 
-def test_one_class_has_a_frontier_and_no_margin(ax):
-    model = sklearn.svm.OneClassSVM(nu=0.2, gamma=0.2).fit(X)
+@pytest.mark.parametrize("kind", [OneClassSVM, sklearn.svm.OneClassSVM])
+def test_one_class_has_a_frontier_and_no_margin(kind, ax):
+    model = kind(nu=0.2, gamma=0.2).fit(X)
     plot.decision_boundary(model, X, resolution=150, ax=ax)
     assert_allclose(model.decision_function(*outlines(ax, "boundary")), 0, atol=5e-3)
     assert_array_equal(dots(ax, "outlier"), X[model.predict(X) == -1])
+    assert_array_equal(dots(ax, "support vectors"), X[model.support_])
     assert not outlines(ax, "margin")
 
 
@@ -148,6 +150,19 @@ def test_grid_scores_takes_the_best_over_a_third_parameter(ax):
     assert (ax.get_ylabel(), tick_texts(ax.yaxis)) == ("C", ["0.1", "1000"])
     column, row = ax.patches[0].get_xy()[:4].mean(axis=0).astype(int)
     assert scores[row, column] == search.best_score_
+
+
+@pytest.mark.parametrize("kind", [SVCCV, SVRCV])
+def test_grid_scores_of_our_own_searches(kind, ax):
+    Cs, gammas = [0.01, 10.0], [0.01, 0.3, 30.0]
+    search = kind(Cs=Cs, gammas=gammas, cv=3).fit(X, Y)
+    plot.grid_scores(search, ax=ax)
+    results = pd.DataFrame(search.cv_results_)
+    scores = results.pivot_table("mean_test_score", "param_C", "param_gamma", aggfunc="max")
+    assert_array_equal(ax.images[0].get_array(), scores)
+    assert (ax.get_xlabel(), ax.get_ylabel()) == ("gamma", "C")
+    column, row = ax.patches[0].get_xy()[:4].mean(axis=0).astype(int)
+    assert (Cs[row], gammas[column]) == (search.best_params_["C"], search.best_params_["gamma"])
 
 
 def test_grid_scores_with_one_parameter_and_several_metrics(ax):
