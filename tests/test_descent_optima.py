@@ -131,6 +131,18 @@ def test_batches_need_not_divide_the_rows(rows):
     assert po.MiniBatchGradientDescent(max_iter=300_000, random_state=0).minimize(objective).success
 
 
+@pytest.mark.parametrize(
+    "solver",
+    [
+        po.StochasticGradientDescent(max_iter=25_000_000, random_state=0),
+        po.MiniBatchGradientDescent(max_iter=800_000, random_state=0),
+    ],
+)
+def test_noise_over_many_rows_is_not_taken_for_headway(solver):
+    objective = po.LeastSquares(*make_regression(10_001, 20, noise=10, random_state=0))
+    assert solver.minimize(objective).success
+
+
 @pytest.mark.parametrize("solver", [solver for solver, _ in SOLVERS], ids=str)
 def test_optimality_is_the_kkt_violation(solver):
     result = clone(solver).minimize(po.LeastSquares(X, Y, l1=0.3))

@@ -79,11 +79,14 @@ class Driver {
         step /= 4;
       } else {
         Point drift = drift_since(from, step * steps);
+        const double turn = cosine(drift, last_drift);
         if (found.optimality > 2 * largest_magnitude(drift)) {
           step /= 2;
-        } else if (step < longest_step && aligned(drift, last_drift)) {
+        } else if (step < longest_step && turn > 0.7) {
           step = std::min(2 * step, longest_step);
         } else {
+          // Drift that takes back the last stage's is the rows' noise, not headway.
+          if (known_limit && walk_->epoch() > 1 && turn < -0.4) step /= 2;
           length = walk_->whole_epochs(length + (length / 4), 0);
         }
         last_drift = std::move(drift);
@@ -181,8 +184,9 @@ class Driver {
     return step > 0 && largest_magnitude(answer_) == 0 && assessment_.optimality > 0;
   }
 
-  static bool aligned(const Point& a, const Point& b) {
-    return dot(a, b) > 0.7 * std::sqrt(dot(a, a) * dot(b, b));
+  static double cosine(const Point& a, const Point& b) {
+    const double lengths = std::sqrt(dot(a, a) * dot(b, b));
+    return lengths > 0 ? dot(a, b) / lengths : 0;
   }
 
   Solution diverged(const StepRule& rule) {
