@@ -8,6 +8,7 @@ import scipy.optimize
 import scipy.sparse as sp
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.base import clone
+from sklearn.datasets import make_regression
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import ElasticNet, LogisticRegression
 from sklearn.svm import LinearSVC
@@ -124,6 +125,24 @@ def test_a_refusal_names_a_solver_that_can(solver, name):
         clone(solver).minimize(objective, bounds=bounds)
 
 
+@pytest.mark.parametrize("rows", [200, 201])
+def test_batches_need_not_divide_the_rows(rows):
+    objective = po.LeastSquares(*make_regression(rows, 10, noise=10, random_state=1))
+    assert po.MiniBatchGradientDescent(max_iter=300_000, random_state=0).minimize(objective).success
+
+
+@pytest.mark.parametrize(
+    "solver",
+    [
+        po.StochasticGradientDescent(max_iter=25_000_000, random_state=0),
+        po.MiniBatchGradientDescent(max_iter=800_000, random_state=0),
+    ],
+)
+def test_noise_over_many_rows_is_not_taken_for_headway(solver):
+    objective = po.LeastSquares(*make_regression(10_001, 20, noise=10, random_state=0))
+    assert solver.minimize(objective).success
+
+
 @pytest.mark.parametrize("solver", [solver for solver, _ in SOLVERS], ids=str)
 def test_optimality_is_the_kkt_violation(solver):
     result = clone(solver).minimize(po.LeastSquares(X, Y, l1=0.3))
@@ -207,3 +226,10 @@ def test_an_unbounded_program_is_named(kind):
 def test_a_wrong_gradient_stalls():
     with pytest.warns(ConvergenceWarning, match="Check the gradient"):
         po.GradientDescent().minimize(po.Function(lambda x: x @ x, lambda x: -x), [1, 2])
+
+
+def test_slow_coordinate_steps_name_a_solver_that_converges():
+    objective = po.LeastSquares(X + 30, Y)
+    with pytest.warns(ConvergenceWarning, match="Correlated variables .* GradientDescent"):
+        po.CoordinateDescent(max_iter=10_000).minimize(objective)
+    assert po.GradientDescent(max_iter=10_000).minimize(objective).success

@@ -60,13 +60,14 @@ class Driver {
     const bool known_limit =
         problem_->smooth() && !std::holds_alternative<AdamUpdate>(options_->update);
     double longest_step = known_limit ? step : infinity;
-    Index length = walk_->whole_epochs(shortest_stage);
+    Index length = walk_->whole_epochs(shortest_stage, 0);
     Point last_drift(problem_->size());
     while (!status) {
       const Point from = walk_->position();
       walk_->restart_mean();
       walk_->restart_minorant();
-      const Index steps = walk(length, {.scale = step});
+      const Index steps =
+          walk(walk_->whole_epochs(length, tracker_->iterations()), {.scale = step});
       const auto minorant = walk_->minorant();
       Point x = candidate();
       snap_to_kinks(x, minorant);
@@ -78,12 +79,15 @@ class Driver {
         step /= 4;
       } else {
         Point drift = drift_since(from, step * steps);
+        const double turn = cosine(drift, last_drift);
         if (found.optimality > 2 * largest_magnitude(drift)) {
           step /= 2;
-        } else if (step < longest_step && aligned(drift, last_drift)) {
+        } else if (step < longest_step && turn > 0.7) {
           step = std::min(2 * step, longest_step);
         } else {
-          length = walk_->whole_epochs(length + (length / 4));
+          // Drift that takes back the last stage's is the rows' noise, not headway.
+          if (known_limit && walk_->epoch() > 1 && turn < -0.4) step /= 2;
+          length = walk_->whole_epochs(length + (length / 4), 0);
         }
         last_drift = std::move(drift);
         // A stage that a limit cut short may well be worse than the one before.
@@ -180,8 +184,9 @@ class Driver {
     return step > 0 && largest_magnitude(answer_) == 0 && assessment_.optimality > 0;
   }
 
-  static bool aligned(const Point& a, const Point& b) {
-    return dot(a, b) > 0.7 * std::sqrt(dot(a, a) * dot(b, b));
+  static double cosine(const Point& a, const Point& b) {
+    const double lengths = std::sqrt(dot(a, a) * dot(b, b));
+    return lengths > 0 ? dot(a, b) / lengths : 0;
   }
 
   Solution diverged(const StepRule& rule) {
