@@ -140,7 +140,7 @@ void reword(Summary& summary, double floor, double tolerance) {
       text("The KKT violation is ", summary.optimality, " against tol=", tolerance, ". ");
   if (summary.status == Status::unbounded) {
     summary.message =
-        "The problem is unbounded as far as float64 can tell. " + reached + "Add bounds.";
+        "The problem is unbounded as far as float64 can tell: x grew without limit. Add bounds.";
   } else if (summary.status == Status::stalled) {
     summary.message = "The solver stalled. " + reached + "Scale the variables alike, or raise tol.";
   } else if (summary.status == Status::rounding_floor) {

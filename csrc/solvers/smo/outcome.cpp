@@ -53,8 +53,7 @@ std::string explain(Status status, double violation, double floor, double tolera
       return text("The problem is unbounded as far as float64 can tell: with kernel values of ",
                   "magnitude ", kernel_size,
                   ", its coefficients grow until rounding hides all else, ",
-                  "as they do with C=inf on classes that overlap. ", reached,
-                  "Lower C, or scale the data.");
+                  "as they do with C=inf on classes that overlap. ", "Lower C, or scale the data.");
     default:
       return "The solver stalled. " + reached +
              "Scale the data, lower C, or check that the kernel is positive semi-definite.";
