@@ -90,12 +90,7 @@ class Driver {
           length = walk_->whole_epochs(length + (length / 4), 0);
         }
         last_drift = std::move(drift);
-        // A stage that a limit cut short may well be worse than the one before.
-        const bool cut_short = tracker_->steps_left() == 0 || tracker_->out_of_time();
-        if (!cut_short || found.value <= assessment_.value) {
-          answer_ = std::move(x);
-          assessment_ = found;
-        }
+        accept_stage(std::move(x), found);
       }
       status = tracker_->report(answer_, assessment_);
       if (!status && !can_move(step)) status = tracker_->stuck(assessment_);
@@ -104,6 +99,15 @@ class Driver {
   }
 
  private:
+  void accept_stage(Point x, const Assessment& found) {
+    // A stage that a limit cut short may well be worse than the one before.
+    const bool cut_short = tracker_->steps_left() == 0 || tracker_->out_of_time();
+    if (!cut_short || found.value <= assessment_.value) {
+      answer_ = std::move(x);
+      assessment_ = found;
+    }
+  }
+
   /// Makes up to `length` steps, and says how many.
   Index walk(Index length, const StepRule& rule) {
     length = std::min(length, tracker_->steps_left());
