@@ -146,9 +146,7 @@ def check_matrix(X: Any) -> Any:
     """Return X as an array or CSR matrix, for a caller that is no estimator."""
     if _is_plain(X):
         return X
-    return check_array(
-        X, accept_sparse="csr", dtype=FLOATS, ensure_all_finite=False, input_name="X"
-    )
+    return check_array(X, input_name="X", **ARRAY_CHECKS)
 
 
 def check_point(values: ArrayLike, name: str, size: int | None) -> NDArray[np.float64]:

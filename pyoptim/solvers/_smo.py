@@ -8,6 +8,7 @@ from scipy.optimize import OptimizeResult
 
 from pyoptim import _core
 from pyoptim._controls import CONTROL_RULES, Controls
+from pyoptim._inputs import seed_of
 from pyoptim._parameters import (
     BOOLEAN,
     NONE,
@@ -125,12 +126,12 @@ def smo_settings(estimator: Any) -> dict[str, Any]:
 
 def smo_options(settings: Mapping[str, Any]) -> _core.SmoOptions:
     """Put settings in the core's form."""
-    megabytes, state = settings["cache_size"], settings["random_state"]
+    megabytes = settings["cache_size"]
     return _core.SmoOptions(
         _core.PairRule[settings["selection"]],
         settings["tol"],
         settings["max_iter"],
         settings["shrinking"],
         -1 if megabytes is None else int(min(megabytes * 2**20, 2**60)),
-        state.randint(2**31 - 1) if isinstance(state, np.random.RandomState) else int(state or 0),
+        seed_of(settings["random_state"] or 0),
     )
