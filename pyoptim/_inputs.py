@@ -39,6 +39,13 @@ def check_training_data(estimator: BaseEstimator, X: Any) -> tuple[Any, dict[str
     return describe_features(estimator, X, **ARRAY_CHECKS)
 
 
+def check_column_data(estimator: BaseEstimator, X: Any) -> tuple[Any, dict[str, Any]]:
+    """Do the same for a solver that takes CSC matrices too."""
+    if _is_plain(X.T if is_csc(X) else X):
+        return X, {"n_features_in_": X.shape[1]}
+    return describe_features(estimator, X, **(ARRAY_CHECKS | {"accept_sparse": ["csr", "csc"]}))
+
+
 def describe_features(
     estimator: BaseEstimator, X: Any, **checks: Any
 ) -> tuple[Any, dict[str, Any]]:
@@ -62,6 +69,18 @@ def as_matrix(X: Any) -> "Matrix":
     if isinstance(X, np.ndarray):
         return X if X.flags.aligned else X.copy()
     return X.data, X.indices, X.indptr, X.shape[1]
+
+
+def is_csc(X: Any) -> bool:
+    """Tell whether X holds compressed columns."""
+    return getattr(X, "format", None) == "csc" and sp.issparse(X)
+
+
+def as_data(X: Any) -> tuple["Matrix", bool]:
+    """Hand over data that may be CSC: a matrix, and whether it is the transpose of X."""
+    if is_csc(X):
+        return (X.data, X.indices, X.indptr, X.shape[0]), True
+    return as_matrix(X), False
 
 
 def as_csr(*arguments: Any, **options: Any) -> Any:

@@ -41,6 +41,13 @@ struct Matrix {
 /// Takes an aligned float32 or float64 array, or a tuple (data, indices, indptr, columns).
 Matrix matrix_of(const py::handle& source);
 
+/// The same, where `transposed` says that the tuple holds compressed columns.
+inline DataView data_view_of(const Matrix& matrix, bool transposed) {
+  DataView view(matrix.view);
+  view.transposed = transposed;
+  return view;
+}
+
 /// Takes an object with the attributes of pyoptim._controls.Controls, and adds Ctrl-C. The object
 /// must outlive the result, which can then be used without the interpreter lock.
 Control control_of(const py::handle& source);

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "pyoptim/control.hpp"
+#include "pyoptim/linear_model.hpp"
 #include "pyoptim/moments.hpp"
 #include "pyoptim/objective.hpp"
 
@@ -97,10 +98,5 @@ struct SgdFit {
 /// Throws std::invalid_argument if a schedule diverges.
 SgdFit fit_sgd(const SgdData& data, const SgdOptions& options, SgdState state = {},
                const Control& control = {});
-
-/// out[i * problems + k] = row i . weights[k] + intercepts[k], where `weights` has a row for each.
-void linear_scores(const MatrixView& matrix, std::span<const double> weights,
-                   std::span<const double> intercepts, std::span<double> out,
-                   const Control& control = {});
 
 }  // namespace pyoptim

@@ -1,0 +1,28 @@
+// Fits on one matrix, which is checked and laid out once for all of them.
+#pragma once
+
+#include <memory>
+
+#include "base/monitor.hpp"
+#include "linalg/rows.hpp"
+#include "pyoptim/linear.hpp"
+
+namespace pyoptim::linear {
+
+/// The data by rows. It is a copy only where the caller's is stored otherwise.
+Rows rows_of(const DataView& data, const Team& team);
+
+/// Where a fit runs and reports.
+struct Venue {
+  const Team* team;
+  Monitor* monitor;
+  /// Counted into `Progress::problem`.
+  Index first_problem = 0;
+};
+
+/// As `fit_linear_path`, with `rows` in place of `data.matrix`. Several may run side by side.
+std::vector<LinearFit> walk_path(const Rows& rows, const LinearData& data,
+                                 const LinearOptions& options, std::span<const double> Cs,
+                                 const LinearModel& start, const Venue& venue);
+
+}  // namespace pyoptim::linear
