@@ -104,16 +104,40 @@ def check_vector(estimator: BaseEstimator, y: ArrayLike | None, rows: int) -> ND
 
 def encode_labels(y: NDArray[Any]) -> tuple[NDArray[Any], NDArray[np.intp]]:
     """Return the sorted classes, and each row's place among them."""
-    whole = y.dtype.kind == "f" and np.isfinite(y).all() and (y == np.rint(y)).all()
-    if not whole and y.dtype.kind not in "iubU":
-        check_array(y, ensure_2d=False, dtype=None, input_name="y")
-        check_classification_targets(y)
-    classes, labels = np.unique(y, return_inverse=True)
+    classes, labels = _encode_without_sorting(y) or _encode_by_sorting(y)
     if len(classes) < 2:
         raise ValueError(
             f"The number of classes has to be greater than one; got {len(classes)} class"
         )
     return classes, labels
+
+
+def _encode_without_sorting(y: NDArray[Any]) -> tuple[NDArray[Any], NDArray[np.intp]] | None:
+    """Encode whole numbers that lie close together. A sort would take longer than some fits."""
+    if y.dtype.kind not in "iubf" or y.ndim != 1 or len(y) == 0:
+        return None
+    low, high = y.min(), y.max()
+    least, most = float(low), float(high)
+    if not (-(2**31) < least < most < 2**31 and least.is_integer() and most.is_integer()):
+        return None
+    second = y == high
+    if np.count_nonzero(second) + np.count_nonzero(y == low) == len(y):
+        return np.array([low, high], y.dtype), second.astype(np.intp)
+    steps = y.astype(np.intp)
+    if most - least > len(y) or (y.dtype.kind == "f" and (steps != y).any()):
+        return None
+    steps -= int(least)
+    present = np.bincount(steps) > 0
+    labels = steps if present.all() else (present.cumsum() - 1).take(steps)
+    return (np.flatnonzero(present) + int(least)).astype(y.dtype), labels
+
+
+def _encode_by_sorting(y: NDArray[Any]) -> tuple[NDArray[Any], NDArray[np.intp]]:
+    whole = y.dtype.kind == "f" and np.isfinite(y).all() and (y == np.rint(y)).all()
+    if not whole and y.dtype.kind not in "iubU":
+        check_array(y, ensure_2d=False, dtype=None, input_name="y")
+        check_classification_targets(y)
+    return np.unique(y, return_inverse=True)
 
 
 def check_weights(sample_weight: ArrayLike | None, rows: int) -> NDArray[np.float64]:

@@ -58,7 +58,18 @@ FINITE = number("a finite number", math.isfinite)
 POSITIVE = number("a finite number above 0", lambda value: 0 < value < math.inf)
 POSITIVE_OR_INFINITE = number("a number above 0", lambda value: value > 0)
 NON_NEGATIVE = number("a finite number from 0 up", lambda value: 0 <= value < math.inf)
+CLASS_WEIGHT = NONE | one_of("balanced") | instance("a dict", dict)
 RANDOM_STATE = NONE | integer(0, 2**32 - 1) | instance("a RandomState", np.random.RandomState)
+
+
+def values_of(rule: Rule) -> Rule:
+    """Allow None, or a sequence that is not empty of values that follow the rule."""
+
+    def accepts(values: Any) -> bool:
+        listed = np.ndim(values) == 1 and len(values) > 0
+        return listed and all(map(rule.accepts, values))
+
+    return NONE | Rule(f"a sequence of values, each {rule.words}", accepts)
 
 
 def check_parameters(owner: object, rules: Mapping[str, Rule]) -> None:

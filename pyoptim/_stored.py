@@ -1,5 +1,6 @@
 """How estimators keep their fitted state: replaced whole, and pickled as plain arrays."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import scipy.sparse as sp
@@ -22,6 +23,9 @@ class StoredEstimator(BaseEstimator):  # type: ignore[misc]
 
     Native objects live in `_native`, which `_make_native` rebuilds from the rest.
     """
+
+    def _keep_parameters(self, arguments: Mapping[str, Any]) -> None:
+        self.__dict__.update({name: value for name, value in arguments.items() if name != "self"})
 
     def _make_native(self) -> Any:
         return None

@@ -58,6 +58,8 @@ void bind_config(py::module_& module);
 void bind_descent(py::module_& module);
 void bind_sgd(py::module_& module);
 void bind_least_squares(py::module_& module);
+void bind_linear(py::module_& module);
+void bind_linear_model(py::module_& module);
 void bind_libsvm_file(py::module_& module);
 void bind_svm(py::module_& module);
 

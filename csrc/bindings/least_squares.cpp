@@ -27,25 +27,8 @@ py::dict fit(const py::object& source, const Array<double>& targets, const Array
                   "factor"_a = array_of(found.factor), "summary"_a = dict_of(found.summary));
 }
 
-Array<double> predict(const py::object& source, const Array<double>& coefficients,
-                      const Array<double>& intercepts, const py::object& controls) {
-  const Matrix queries = matrix_of(source);
-  const Control control = control_of(controls);
-  Array<double> out({row_count(queries.view), Index{intercepts.size()}});
-  const std::span<double> values(out.mutable_data(), out.size());
-  {
-    const py::gil_scoped_release unlocked;
-    predict_least_squares(queries.view, span_of(coefficients), span_of(intercepts), values,
-                          control);
-  }
-  return out;
-}
-
 }  // namespace
 
-void bind_least_squares(py::module_& module) {
-  module.def("fit_least_squares", fit);
-  module.def("predict_least_squares", predict);
-}
+void bind_least_squares(py::module_& module) { module.def("fit_least_squares", fit); }
 
 }  // namespace pyoptim::bindings

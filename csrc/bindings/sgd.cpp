@@ -73,19 +73,6 @@ py::dict fit(const py::object& source, const Array<double>& targets, const Array
                   "epochs"_a = found.epochs, "summary"_a = dict_of(found.summary));
 }
 
-Array<double> scores(const py::object& source, const Array<double>& weights,
-                     const Array<double>& intercepts, const py::object& controls) {
-  const Matrix matrix = matrix_of(source);
-  const Control control = control_of(controls);
-  Array<double> out({row_count(matrix.view), Index{intercepts.size()}});
-  const std::span<double> values(out.mutable_data(), out.size());
-  {
-    const py::gil_scoped_release unlocked;
-    linear_scores(matrix.view, span_of(weights), span_of(intercepts), values, control);
-  }
-  return out;
-}
-
 }  // namespace
 
 void bind_sgd(py::module_& module) {
@@ -105,7 +92,6 @@ void bind_sgd(py::module_& module) {
   py::class_<SgdOptions>(module, "SgdOptions")
       .def(py::init<Loss, Penalty, bool, SgdSteps, SgdStopping>());
   module.def("fit_sgd", fit);
-  module.def("linear_scores", scores);
 }
 
 }  // namespace pyoptim::bindings

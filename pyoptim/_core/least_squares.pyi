@@ -1,7 +1,6 @@
 from typing import Any
 
-import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from pyoptim._controls import Controls
 from pyoptim._core.conversions import Matrix
@@ -16,6 +15,3 @@ def fit_least_squares(
     controls: Controls,
     /,
 ) -> dict[str, Any]: ...
-def predict_least_squares(
-    queries: Matrix, coefficients: ArrayLike, intercepts: ArrayLike, controls: Controls, /
-) -> NDArray[np.float64]: ...

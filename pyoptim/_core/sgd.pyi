@@ -58,10 +58,3 @@ def fit_sgd(
     controls: Controls,
     /,
 ) -> dict[str, Any]: ...
-def linear_scores(
-    data: Matrix,
-    weights: NDArray[np.float64],
-    intercepts: NDArray[np.float64],
-    controls: Controls,
-    /,
-) -> NDArray[np.float64]: ...

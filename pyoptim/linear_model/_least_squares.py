@@ -6,21 +6,19 @@ import numpy as np
 import scipy.sparse as sp
 from numpy.typing import ArrayLike, NDArray
 from scipy.linalg import svdvals
-from sklearn.base import MultiOutputMixin, RegressorMixin
-from sklearn.utils import Tags, check_array
-from sklearn.utils.validation import check_is_fitted
+from sklearn.base import MultiOutputMixin
+from sklearn.utils import check_array
 
 from pyoptim import _core
 from pyoptim._controls import JOBS_RULE, make_result, quiet_controls, warn_if_short
 from pyoptim._inputs import (
     as_matrix,
-    check_queries,
     check_training_data,
     check_vector,
     check_weights,
 )
 from pyoptim._parameters import BOOLEAN, NONE, check_parameters, instance, number
-from pyoptim._stored import StoredEstimator
+from pyoptim.linear_model._prediction import LinearRegressor
 from pyoptim.linear_model._through_solver import fit_through_solver
 from pyoptim.solvers import Solver
 
@@ -34,7 +32,7 @@ _RULES = {
 }
 
 
-class LinearRegression(MultiOutputMixin, RegressorMixin, StoredEstimator):  # type: ignore[misc]
+class LinearRegression(MultiOutputMixin, LinearRegressor):  # type: ignore[misc]
     """Ordinary least squares, as in scikit-learn.
 
     Minimises `sum(weight * (X @ coef + intercept - y) ** 2)` for each target. Where several
@@ -91,11 +89,6 @@ class LinearRegression(MultiOutputMixin, RegressorMixin, StoredEstimator):  # ty
         self.positive = positive
         self.solver = solver
 
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.sparse = True
-        return tags
-
     def fit(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         """Fit to rows X and to y, which holds one target or has a column for each.
 
@@ -142,16 +135,6 @@ class LinearRegression(MultiOutputMixin, RegressorMixin, StoredEstimator):  # ty
             factor = fit["factor"].reshape(-1, rank) if rank else np.empty((0, 0))
             fitted.update(rank_=rank, _spectrum={"factor": factor, "count": min(X.shape)})
         return fitted
-
-    def predict(self, X: Any) -> NDArray[np.float64]:
-        """Return `X @ coef_.T + intercept_`."""
-        if not hasattr(self, "coef_"):
-            check_is_fitted(self)
-        coef = np.asarray(self.coef_)
-        intercepts = np.broadcast_to(self.intercept_, len(np.atleast_2d(coef)))
-        queries = as_matrix(check_queries(self, X))
-        values = _core.predict_least_squares(queries, coef, intercepts, quiet_controls(self))
-        return values.ravel() if coef.ndim == 1 else values
 
     @property
     def singular_(self) -> NDArray[np.float64]:

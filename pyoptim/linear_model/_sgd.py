@@ -4,23 +4,18 @@ from dataclasses import dataclass
 from typing import Any, ClassVar, Self
 
 import numpy as np
-import scipy.sparse as sp
 from numpy.typing import ArrayLike, NDArray
 from sklearn.model_selection import train_test_split
-from sklearn.utils import Tags
-from sklearn.utils.validation import check_is_fitted
 
 from pyoptim import _core
 from pyoptim._controls import (
     CONTROL_RULES,
     fit_controls,
     make_result,
-    quiet_controls,
     warn_if_short,
 )
 from pyoptim._inputs import (
     FEATURE_ATTRIBUTES,
-    as_csr,
     as_matrix,
     check_point,
     check_queries,
@@ -39,7 +34,7 @@ from pyoptim._parameters import (
     number,
     one_of,
 )
-from pyoptim._stored import StoredEstimator
+from pyoptim.linear_model._prediction import SparsifiableEstimator
 
 REGRESSION_LOSSES = ("squared_error", "huber", "epsilon_insensitive", "squared_epsilon_insensitive")
 
@@ -83,46 +78,12 @@ class Batch:
         return len(self.class_weights) if len(self.class_weights) > 2 else 1
 
 
-class SGDEstimator(StoredEstimator):
+class SGDEstimator(SparsifiableEstimator):
     """A linear model trained by stochastic gradient descent."""
 
     _rules: ClassVar[dict[str, Rule]]
     _invscaling_power: ClassVar[float]
-    coef_: Any
-    intercept_: NDArray[np.float64]
     _training_state: dict[str, Any]
-
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.sparse = True
-        return tags
-
-    def densify(self) -> Self:
-        """Make `coef_` an array again."""
-        check_is_fitted(self)
-        self.coef_ = self._dense_coef()
-        return self
-
-    def sparsify(self) -> Self:
-        """Make `coef_` a CSR matrix, which is smaller to store if most weights are zero."""
-        check_is_fitted(self)
-        self.coef_ = as_csr(np.atleast_2d(self._dense_coef()))
-        return self
-
-    def _dense_coef(self) -> NDArray[np.float64]:
-        return self._shaped(self.coef_.toarray()) if sp.issparse(self.coef_) else self.coef_
-
-    def _shaped(self, coef: NDArray[np.float64]) -> NDArray[np.float64]:
-        """Give a matrix with a row for each problem the shape of `coef_`."""
-        return coef
-
-    def _scores(self, X: Any) -> NDArray[np.float64]:
-        """Return a column for each problem."""
-        check_is_fitted(self)
-        matrix = as_matrix(check_queries(self, X))
-        return _core.linear_scores(
-            matrix, self._dense_coef(), self.intercept_, quiet_controls(self)
-        )
 
     def _check_rows(self, X: Any, continuing: bool) -> tuple[Any, dict[str, Any]]:
         """Check the parameters and X, and return it with the attributes that describe it."""

@@ -7,11 +7,11 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy.optimize import OptimizeResult
 from scipy.special import log_expit, log_softmax
-from sklearn.base import ClassifierMixin
 from sklearn.utils.metaestimators import available_if
 
 from pyoptim._inputs import check_vector, check_weights, encode_labels, weigh_classes
-from pyoptim._parameters import NONE, Rule, instance, one_of
+from pyoptim._parameters import CLASS_WEIGHT, Rule, one_of
+from pyoptim.linear_model._prediction import LinearClassifier
 from pyoptim.linear_model._sgd import REGRESSION_LOSSES, SGD_RULES, Batch, SGDEstimator
 
 _LOSSES = ("hinge", "log_loss", "modified_huber", "squared_hinge", "perceptron", *REGRESSION_LOSSES)
@@ -25,7 +25,7 @@ def _gives_probabilities(classifier: "SGDClassifier") -> bool:
     return True
 
 
-class SGDClassifier(ClassifierMixin, SGDEstimator):  # type: ignore[misc]
+class SGDClassifier(LinearClassifier, SGDEstimator):
     """A linear classifier trained by stochastic gradient descent, as in scikit-learn.
 
     With more than two classes, each is set against the rest. The objective, and the parameters
@@ -54,7 +54,7 @@ class SGDClassifier(ClassifierMixin, SGDEstimator):  # type: ignore[misc]
     _rules: ClassVar[dict[str, Rule]] = {
         **SGD_RULES,
         "loss": one_of(*_LOSSES),
-        "class_weight": NONE | one_of("balanced") | instance("a dict", dict),
+        "class_weight": CLASS_WEIGHT,
     }
     _invscaling_power = 0.5
 
@@ -146,17 +146,6 @@ class SGDClassifier(ClassifierMixin, SGDEstimator):  # type: ignore[misc]
         labels = np.searchsorted(known, given)
         return self._partial_fit(self._batch(X, attributes, known, labels, sample_weight))
 
-    def decision_function(self, X: Any) -> NDArray[np.float64]:
-        """Return a score for each class or, with two classes, only that of the second."""
-        scores = self._scores(X)
-        return scores.ravel() if scores.shape[1] == 1 else scores
-
-    def predict(self, X: Any) -> NDArray[Any]:
-        """Return the class with the highest score for each row."""
-        winners = self._class_scores(X).argmax(axis=1)
-        labels: NDArray[Any] = self.classes_.take(winners)
-        return labels
-
     @available_if(_gives_probabilities)  # type: ignore[untyped-decorator]
     def predict_proba(self, X: Any) -> NDArray[np.float64]:
         """Return each class's probability against the rest, scaled so that a row sums to 1."""
@@ -175,8 +164,8 @@ class SGDClassifier(ClassifierMixin, SGDEstimator):  # type: ignore[misc]
             return np.asarray(np.log(self.predict_proba(X)))
 
     def _class_scores(self, X: Any) -> NDArray[np.float64]:
-        scores = self._scores(X)
-        return np.hstack([-scores, scores]) if scores.shape[1] == 1 else scores
+        scores = self.decision_function(X)
+        return np.column_stack([-scores, scores]) if scores.ndim == 1 else scores
 
     def _streamed_classes(self, classes: ArrayLike | None) -> NDArray[Any]:
         earlier: NDArray[Any] | None = getattr(self, "classes_", None)

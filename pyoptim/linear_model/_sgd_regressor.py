@@ -6,14 +6,14 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy.optimize import OptimizeResult
-from sklearn.base import RegressorMixin
 
 from pyoptim._inputs import NO_WEIGHTS, check_point, check_vector, check_weights
 from pyoptim._parameters import Rule, one_of
+from pyoptim.linear_model._prediction import LinearRegressor
 from pyoptim.linear_model._sgd import REGRESSION_LOSSES, SGD_RULES, Batch, SGDEstimator
 
 
-class SGDRegressor(RegressorMixin, SGDEstimator):  # type: ignore[misc]
+class SGDRegressor(LinearRegressor, SGDEstimator):
     """A linear regressor trained by stochastic gradient descent, as in scikit-learn.
 
     It minimises `mean(weight * loss(Xw + b, y)) + alpha * R(w)`, where
@@ -164,10 +164,6 @@ class SGDRegressor(RegressorMixin, SGDEstimator):  # type: ignore[misc]
     def partial_fit(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         """Go on training, with one epoch over these rows."""
         return self._partial_fit(self._batch(X, y, sample_weight, continuing=True))
-
-    def predict(self, X: Any) -> NDArray[np.float64]:
-        """Return `X @ coef_ + intercept_`."""
-        return self._scores(X).ravel()
 
     def _batch(
         self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None, continuing: bool

@@ -2,7 +2,6 @@
 
 import math
 import time
-import warnings
 from collections.abc import Callable, Sequence
 from itertools import product
 from typing import Any, ClassVar, Self
@@ -10,40 +9,27 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy.stats import rankdata
-from sklearn.base import is_classifier
-from sklearn.exceptions import ConvergenceWarning
 from sklearn.metrics import check_scoring
-from sklearn.model_selection import ParameterGrid, check_cv
+from sklearn.model_selection import ParameterGrid
 
 from pyoptim._controls import warn_if_short
+from pyoptim._folds import REFIT_SHARE, SCORING, call_scorer, make_splits, warn_if_any_short
 from pyoptim._inputs import check_weights
-from pyoptim._parameters import CALLABLE, NONE, Rule, check_parameters, instance
+from pyoptim._parameters import check_parameters, values_of
 from pyoptim.solvers._smo import smo_settings
 from pyoptim.svm._callable_kernel import take
 from pyoptim.svm._machine import GAMMA, KERNEL_RULES, KernelMachine
 from pyoptim.svm._training import Fit, Floats, TrainingData, Trial, fit_grid, penalty_of, uses_gamma
 
 GAMMA_FACTORS = (1 / 16, 1 / 4, 1.0, 4.0, 16.0)
-# Of max_time, so that folds which run out of it do not ruin the final model too.
-REFIT_SHARE = 0.3
 
 Candidate = dict[str, Any]
-
-
-def values_of(rule: Rule) -> Rule:
-    """Allow None, or a sequence that is not empty of values that follow the rule."""
-
-    def accepts(values: Any) -> bool:
-        listed = np.ndim(values) == 1 and len(values) > 0
-        return listed and all(map(rule.accepts, values))
-
-    return NONE | Rule(f"a sequence of values, each {rule.words}", accepts)
 
 
 SEARCH_RULES = {
     **KERNEL_RULES,
     "gammas": values_of(GAMMA),
-    "scoring": NONE | instance("a scorer's name", str) | CALLABLE,
+    "scoring": SCORING,
 }
 
 
@@ -67,10 +53,8 @@ class GridSearch(KernelMachine):
         data = self._check_data(X, y)
         weights = check_weights(sample_weight, data.rows)
         truth = data.targets if data.classes is None else data.classes[data.labels]
-        splitter = check_cv(self.cv, truth, classifier=is_classifier(self))
-        numbers = np.arange(data.rows)
-        splits = [(numbers[a], numbers[b]) for a, b in splitter.split(data.X, truth, groups)]
-        _check_splits(splits, data, weights)
+        labels = None if data.classes is None else data.labels
+        splits = make_splits(self.cv, data.X, truth, groups, labels, weights)
         grid = {**self._penalty_grid(data, weights), "gamma": self._gamma_grid(data, weights)}
         candidates = list(ParameterGrid(grid))
 
@@ -103,7 +87,7 @@ class GridSearch(KernelMachine):
                 "n_splits_": len(splits),
             }
         )
-        _warn_if_any_short([fit for _, fit in fits.values()])
+        warn_if_any_short([fit.summary for _, fit in fits.values()])
         warn_if_short(self.result_, stacklevel=2)
         return self
 
@@ -111,7 +95,7 @@ class GridSearch(KernelMachine):
         """Score the refitted model by `scoring`."""
         self._require_fitted()
         scorer = check_scoring(self.best_estimator_, self.scoring)
-        return _call_scorer(scorer, self.best_estimator_, X, y, sample_weight)
+        return call_scorer(scorer, self.best_estimator_, X, y, sample_weight)
 
     def _gamma_grid(self, data: TrainingData, weights: Floats) -> list[Any]:
         if self.gammas is not None:
@@ -174,38 +158,14 @@ class GridSearch(KernelMachine):
                 ]
                 model = self._candidate(candidate)
                 model._commit(model._fitted_attributes(data, trial, fit, settings["tol"]))
-                scores[index, fold] = _call_scorer(scorer, model, *held_out)
+                scores[index, fold] = call_scorer(scorer, model, *held_out)
                 seconds[index, fold] = time.perf_counter() - started
         return scores, seconds
-
-
-def _check_splits(
-    splits: Sequence[tuple[NDArray[np.intp], NDArray[np.intp]]], data: TrainingData, weights: Floats
-) -> None:
-    if not splits:
-        raise ValueError("cv gave no splits.")
-    counted = weights > 0 if len(weights) else np.ones(data.rows, bool)
-    for fold, (train, test) in enumerate(splits):
-        if not (counted[train].any() and counted[test].any()):
-            raise ValueError(f"Fold {fold} of cv has no training rows or no test rows with weight.")
-        if data.classes is not None and np.ptp(data.labels[train[counted[train]]]) == 0:
-            raise ValueError(f"Fold {fold} of cv trains on one class only. Stratify the folds.")
 
 
 def _accuracy(model: Any, X: Any, y: NDArray[Any], sample_weight: Floats | None = None) -> float:
     """Score without scikit-learn's checks of the labels, which cost more than the prediction."""
     return float(np.average(model.predict(X) == np.ravel(y), weights=sample_weight))
-
-
-def _call_scorer(scorer: Any, model: Any, X: Any, y: ArrayLike, weights: ArrayLike | None) -> float:
-    if weights is not None:
-        try:
-            return float(scorer(model, X, y, sample_weight=weights))
-        except TypeError as error:
-            if "sample_weight" not in str(error):
-                raise
-            warnings.warn("The scorer takes no sample_weight, so rows count equally.", stacklevel=4)
-    return float(scorer(model, X, y))
 
 
 def _tabulate(
@@ -234,10 +194,3 @@ def _tabulate(
         rank_test_score=ranks.astype(np.int32),
     )
     return results
-
-
-def _warn_if_any_short(fits: Sequence[Fit]) -> None:
-    short = [fit.summary for fit in fits if fit.summary["status"] != 0]
-    if short:
-        message = f"{len(short)} of {len(fits)} cross-validation fits fell short. "
-        warnings.warn(message + short[0]["message"], ConvergenceWarning, stacklevel=3)

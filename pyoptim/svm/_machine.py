@@ -1,6 +1,6 @@
 """What the kernel machines share: fitting, the fitted arrays, and their use on queries."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
@@ -96,9 +96,6 @@ class KernelMachine(StoredEstimator):
     _kind: ClassVar[_core.SvmType]
     _rules: ClassVar[dict[str, Rule]]
     kernel: str | _callable_kernel.KernelFunction
-
-    def _keep_parameters(self, arguments: Mapping[str, Any]) -> None:
-        self.__dict__.update({name: value for name, value in arguments.items() if name != "self"})
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

@@ -8,11 +8,11 @@ from numpy.typing import ArrayLike
 from scipy.optimize import OptimizeResult
 
 from pyoptim import _core
-from pyoptim._parameters import NON_NEGATIVE, POSITIVE_OR_INFINITE, Rule
+from pyoptim._parameters import NON_NEGATIVE, POSITIVE_OR_INFINITE, Rule, values_of
 from pyoptim.solvers._smo import SMO
 from pyoptim.svm._callable_kernel import KernelFunction
 from pyoptim.svm._classifiers import SVC
-from pyoptim.svm._grid import SEARCH_RULES, GridSearch, values_of
+from pyoptim.svm._grid import SEARCH_RULES, GridSearch
 from pyoptim.svm._regressors import SVR
 from pyoptim.svm._tasks import CLASSIFIER_RULES, KernelClassifier, KernelRegressor
 from pyoptim.svm._training import Floats, TrainingData

@@ -10,13 +10,13 @@ from sklearn.utils.metaestimators import available_if
 
 from pyoptim import _core
 from pyoptim._inputs import check_vector, encode_labels
-from pyoptim._parameters import BOOLEAN, NONE, RANDOM_STATE, instance, one_of
+from pyoptim._parameters import BOOLEAN, CLASS_WEIGHT, RANDOM_STATE, one_of
 from pyoptim.svm._machine import KernelMachine
 from pyoptim.svm._training import TrainingData
 
 CLASSIFIER_RULES = {
     "probability": BOOLEAN,
-    "class_weight": NONE | one_of("balanced") | instance("a dict", dict),
+    "class_weight": CLASS_WEIGHT,
     "decision_function_shape": one_of("ovr", "ovo"),
     "break_ties": BOOLEAN,
     "random_state": RANDOM_STATE,

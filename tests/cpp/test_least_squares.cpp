@@ -77,7 +77,7 @@ void a_fit_reproduces_targets_that_it_can() {
     const LeastSquaresFit fit = fit_least_squares(view_of(matrix), view_of(targets), {}, {});
     check(fit.summary.status == Status::converged && fit.rank == (rows > columns ? 21 : 20));
     std::vector<double> fitted(rows);
-    predict_least_squares(view_of(matrix), fit.coefficients, fit.intercepts, fitted);
+    linear_scores(view_of(matrix), fit.coefficients, fit.intercepts, fitted);
     for (Index i = 0; i < rows; ++i) check_near(fitted[i], targets(i, 0), 1e-13);
   }
 }
@@ -89,7 +89,7 @@ void mismatched_arguments_are_refused() {
   check_refused([&] { fit_least_squares(view, view_of(Table(2, 1)), {}, {}); }, "2 targets for 3");
   check_refused([&] { fit_least_squares(view, view, two, {}); }, "2 weights for 3");
   check_refused([&] { fit_least_squares(view, view, {{1, -1, 1}}, {}); }, "row 1 has -1");
-  check_refused([&] { predict_least_squares(view, two, two, two); }, "2 coefficients");
+  check_refused([&] { linear_scores(view, two, two, two); }, "2 coefficients");
 }
 
 }  // namespace

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "pyoptim/control.hpp"
+#include "pyoptim/linear_model.hpp"
 #include "pyoptim/matrix.hpp"
 
 namespace pyoptim {
@@ -38,10 +39,5 @@ struct LeastSquaresFit {
 LeastSquaresFit fit_least_squares(const MatrixView& matrix, const DenseView<double>& targets,
                                   std::span<const double> weights,
                                   const LeastSquaresOptions& options, const Control& control = {});
-
-/// out[i * targets + t] = x_i . (the coefficients of target t) + intercepts[t]
-void predict_least_squares(const MatrixView& queries, std::span<const double> coefficients,
-                           std::span<const double> intercepts, std::span<double> out,
-                           const Control& control = {});
 
 }  // namespace pyoptim

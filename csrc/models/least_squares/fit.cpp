@@ -1,6 +1,5 @@
 #include "base/errors.hpp"
 #include "models/least_squares/problem.hpp"
-#include "simd/routines.hpp"
 
 namespace pyoptim {
 namespace least_squares {
@@ -92,35 +91,6 @@ LeastSquaresFit fit_least_squares(const MatrixView& matrix, const DenseView<doub
       options,
   };
   return least_squares::in_callers_units(problem, least_squares::solve(problem, team));
-}
-
-void predict_least_squares(const MatrixView& queries, std::span<const double> coefficients,
-                           std::span<const double> intercepts, std::span<double> out,
-                           const Control& control) {
-  const Index rows = row_count(queries);
-  const Index width = column_count(queries);
-  const Index targets = std::ssize(intercepts);
-  require(std::ssize(coefficients) == width * targets, "The model has ", coefficients.size(),
-          " coefficients, which does not suit ", width, " columns and ", targets, " targets.");
-  require(std::ssize(out) == rows * targets, "The output must hold ", rows * targets, " values.");
-  const auto& simd = simd::routines<double>();
-  const bool sparse = is_sparse(queries);
-  const double cycles = 20 + (1.0 * targets * stored_count(queries) / std::max<Index>(rows, 1));
-  Team(control).for_ranges(rows, 16, cycles, [&](Index begin, Index end, int) {
-    RowReader reader(queries);
-    for (Index i = begin; i < end; ++i) {
-      const auto sums = out.subspan(i * targets, targets);
-      std::ranges::copy(intercepts, sums.begin());
-      if (sparse) {
-        for (const auto& [column, value] : reader.nonzeros(i)) {
-          for (Index t = 0; t < targets; ++t) sums[t] += value * coefficients[(t * width) + column];
-        }
-      } else {
-        simd.add_dots(reader.dense(i), coefficients.data(), targets, width, width, sums.data());
-      }
-      if (targets > 0 && !std::isfinite(sums[0])) require_finite_row(queries, i);
-    }
-  });
 }
 
 }  // namespace pyoptim

@@ -187,24 +187,4 @@ SgdFit fit_sgd(const SgdData& data, const SgdOptions& options, SgdState state,
   return fit;
 }
 
-void linear_scores(const MatrixView& matrix, std::span<const double> weights,
-                   std::span<const double> intercepts, std::span<double> out,
-                   const Control& control) {
-  const Team team(control);
-  const Rows rows(matrix, team);
-  const Index problems = std::ssize(intercepts);
-  require(std::ssize(weights) == problems * rows.columns() &&
-              std::ssize(out) == problems * rows.count(),
-          "The weights and intercepts do not match the ", rows.columns(), " features of X.");
-  team.for_ranges(rows.count(), 8, (rows.mean_length() + 10.0) * problems,
-                  [&](Index begin, Index end, int) {
-                    for (Index row = begin; row < end; ++row) {
-                      for (Index k = 0; k < problems; ++k) {
-                        out[(row * problems) + k] =
-                            rows.dot(row, weights.data() + (k * rows.columns())) + intercepts[k];
-                      }
-                    }
-                  });
-}
-
 }  // namespace pyoptim

@@ -1,0 +1,61 @@
+"""What the estimators that tune themselves by cross-validation share."""
+
+import warnings
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.model_selection import check_cv
+
+from pyoptim._parameters import CALLABLE, NONE, instance
+
+# Of max_time, so that folds which run out of it do not ruin the final model too.
+REFIT_SHARE = 0.3
+SCORING = NONE | instance("a scorer's name", str) | CALLABLE
+
+Split = tuple[NDArray[np.intp], NDArray[np.intp]]
+
+
+def make_splits(
+    cv: Any,
+    X: Any,
+    y: NDArray[Any],
+    groups: ArrayLike | None,
+    labels: NDArray[np.intp] | None,
+    weights: NDArray[np.float64],
+) -> list[Split]:
+    """Return each fold's training and test rows. Only a classifier has `labels`."""
+    splitter = check_cv(cv, y, classifier=labels is not None)
+    numbers = np.arange(len(y))
+    splits = [(numbers[train], numbers[test]) for train, test in splitter.split(X, y, groups)]
+    if not splits:
+        raise ValueError("cv gave no splits.")
+    counted = weights > 0 if len(weights) else np.ones(len(y), bool)
+    for fold, (train, test) in enumerate(splits):
+        if not (counted[train].any() and counted[test].any()):
+            raise ValueError(f"Fold {fold} of cv has no training rows or no test rows with weight.")
+        if labels is not None and np.ptp(labels[train[counted[train]]]) == 0:
+            raise ValueError(f"Fold {fold} of cv trains on one class only. Stratify the folds.")
+    return splits
+
+
+def call_scorer(scorer: Any, model: Any, X: Any, y: ArrayLike, weights: ArrayLike | None) -> float:
+    """Score a model, with the weights if the scorer takes them."""
+    if weights is not None:
+        try:
+            return float(scorer(model, X, y, sample_weight=weights))
+        except TypeError as error:
+            if "sample_weight" not in str(error):
+                raise
+            warnings.warn("The scorer takes no sample_weight, so rows count equally.", stacklevel=4)
+    return float(scorer(model, X, y))
+
+
+def warn_if_any_short(summaries: Sequence[Mapping[str, Any]]) -> None:
+    """Give one warning for all the fits of the folds that have not reached their tolerance."""
+    short = [summary for summary in summaries if summary["status"] != 0]
+    if short:
+        message = f"{len(short)} of {len(summaries)} cross-validation fits fell short. "
+        warnings.warn(message + short[0]["message"], ConvergenceWarning, stacklevel=3)
