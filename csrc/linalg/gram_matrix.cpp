@@ -1,6 +1,6 @@
 #include "linalg/gram_matrix.hpp"
 
-#include <array>
+#include <cstring>
 
 #include "base/buffer.hpp"
 #include "linalg/segment_sum.hpp"
@@ -9,125 +9,218 @@
 namespace pyoptim {
 namespace {
 
-/// Entries of each vector in one piece: a panel of them stays in the nearest cache.
-constexpr Index depth = 240;
-/// Vectors in one task. Every panel width and strip height divides it.
-constexpr Index group = 96;
+/// Vectors in one task. Every register tile's sides divide it.
+constexpr Index group = 48;
+/// Up to this many vectors are shared out by their entries, and more by groups.
+constexpr Index few_vectors = 4 * group;
 
-/// Writes `entries` of `vectors`, one vector after another. `scratch` has room for as much.
-using PieceSource =
-    std::function<void(Interval vectors, Interval entries, double* out, double* scratch)>;
+template <class T>
+using Source = std::function<void(Interval, Interval, T*)>;
 
-/// A piece of every vector, both plain and packed.
-class Piece {
+Interval members(Index task, Index begin, Index end) {
+  return {begin + (task * group), std::min(end, begin + ((task + 1) * group))};
+}
+
+template <class T>
+double product_cycles(Index products) {
+  return static_cast<double>(products) * sizeof(T) / 100;
+}
+
+/// Some rows of A, cut into panels of `group` columns.
+template <class T>
+class RowPiece {
  public:
-  Piece(Index count, const Team& team)
-      : size_(count),
-        groups_(divide_up(count, group)),
+  RowPiece(Index columns, Index most_rows, const Team& team)
+      : columns_(columns),
+        panels_(divide_up(columns, group)),
+        depth_(std::min<Index>(most_rows, panels_ <= 4 ? 128 : 1536 / sizeof(T))),
         team_(&team),
-        plain_(groups_ * group * depth),
-        packed_(groups_ * group * depth),
-        scratch_(team.size() * group * depth) {}
-
-  void load(const PieceSource& source, Interval entries) {
-    length_ = entries.size();
-    team_->for_each(groups_, 4.0 * size_ * length_, [&](Index task, int worker) {
-      const Interval vectors = members(task);
-      source(vectors, entries, &plain_[vectors.begin * length_], scratch(worker));
-      const auto starts = starts_of(vectors);
-      for (Index j = 0; j < vectors.size(); j += simd_->dense_width) {
-        simd_->pack_panel(&starts[j], length_, &packed_[(vectors.begin + j) * length_]);
-      }
-    });
+        packed_(panels_ * group * depth_),
+        scratch_(team.size() * band * columns) {
+    std::fill_n(panel(panels_ - 1), group * depth_, T{0});
   }
 
+  [[nodiscard]] Index depth() const { return depth_; }
+
   /// Adds to the lower triangle, and to a little above it.
-  void add_products(double* gram) const {
-    team_->for_each(groups_, 0.1 * size_ * size_ * length_, [&](Index task, int worker) {
-      const Interval vectors = members(task);
-      const auto starts = starts_of(vectors);
-      const Index width = simd_->dense_width;
-      double* products = scratch(worker);
-      for (Index first = vectors.begin; first < size_; first += width) {
-        const Index wanted = std::min(vectors.end, first + width) - vectors.begin;
-        simd_->dense_measures(simd::Measure::product, starts.data(),
-                              {&packed_[first * length_], nullptr, width, length_},
-                              {products, wanted, width});
-        const Index filled = std::min(width, size_ - first);
-        for (Index j = 0; j < wanted; ++j) {
-          double* sums = gram + ((vectors.begin + j) * size_) + first;
-          for (Index i = 0; i < filled; ++i) sums[i] += products[(j * width) + i];
+  void add(const Source<T>& source, Interval rows, double* sums, Index stride) const {
+    const Index length = rows.size();
+    team_->for_each(divide_up(length, band), 2.0 * columns_ * length, [&](Index task, int worker) {
+      T* block = &scratch_[worker * band * columns_];
+      const Index first = task * band;
+      const Index count = std::min(band, length - first);
+      source({rows.begin + first, rows.begin + first + count}, {0, columns_}, block);
+      for (Index i = 0; i < count; ++i) pack(block + (i * columns_), first + i);
+    });
+    const double cycles = product_cycles<T>(columns_ * columns_ * length / 2);
+    team_->for_each(panels_, cycles, [&](Index task, int) {
+      const Index left = panels_ - 1 - task;  // the longest first
+      const Interval down = members(left, 0, columns_);
+      for (Index right = 0; right <= left; ++right) {
+        const Interval across = members(right, 0, columns_);
+        // On the diagonal, narrow strips leave out most of what lies above it.
+        const Index strip = right == left ? 16 : group;
+        for (Index j = 0; j < across.size(); j += strip) {
+          simd_->add_outer_products({panel(left) + j, group}, {panel(right) + j, group}, length, 1,
+                                    down.size() - j,
+                                    {sums + ((across.begin + j) * stride) + down.begin + j,
+                                     std::min(strip, across.size() - j), stride});
         }
       }
     });
   }
 
  private:
-  [[nodiscard]] Interval members(Index task) const {
-    return {task * group, std::min(size_, (task + 1) * group)};
-  }
+  static constexpr Index band = 32;
 
-  [[nodiscard]] double* scratch(int worker) const { return &scratch_[worker * group * depth]; }
+  [[nodiscard]] T* panel(Index number) const { return &packed_[number * group * depth_]; }
 
-  /// The last vector repeats, to fill its panel.
-  [[nodiscard]] std::array<const double*, group> starts_of(Interval vectors) const {
-    std::array<const double*, group> starts{};
-    for (Index j = 0; j < group; ++j) {
-      starts[j] = &plain_[std::min(vectors.begin + j, vectors.end - 1) * length_];
+  void pack(const T* row, Index place) const {
+    const Index last = panels_ - 1;
+    for (Index k = 0; k < last; ++k) {
+      std::memcpy(panel(k) + (place * group), row + (k * group), group * sizeof(T));
     }
-    return starts;
+    std::copy(row + (last * group), row + columns_, panel(last) + (place * group));
   }
 
-  const simd::Routines<double>* simd_ = &simd::routines<double>();
-  Index size_;
-  Index groups_;
-  Index length_ = 0;
+  const simd::Routines<T>* simd_ = &simd::routines<T>();
+  Index columns_;
+  Index panels_;
+  Index depth_;
   const Team* team_;
-  Buffer<double> plain_;
-  Buffer<double> packed_;
-  Buffer<double> scratch_;
+  Buffer<T> packed_;
+  Buffer<T> scratch_;
 };
 
-Table gram_of_vectors(Index size, Index length, const PieceSource& source, const Team& team) {
+template <class T>
+Table sum_outer_products(Index rows, Index columns, const Source<T>& source, const Team& team) {
+  if (rows == 0 || columns == 0) return {columns, columns};
+  const Index stride = round_up(columns, 16);
   const auto add = [&](Index begin, Index end, double* sums, const Team& inner) {
-    Piece piece(size, inner);
-    for (Index first = begin; first < end; first += depth) {
-      piece.load(source, {first, std::min(end, first + depth)});
-      piece.add_products(sums);
+    const RowPiece<T> piece(columns, end - begin, inner);
+    for (Index first = begin; first < end; first += piece.depth()) {
+      piece.add(source, {first, std::min(end, first + piece.depth())}, sums, stride);
     }
   };
-  // Few vectors are shared out by their entries, and many by groups.
-  const double cycles = size > 4 * group ? 0 : (4 + (0.05 * size)) * size * length;
-  Table gram{size, size, sum_over_segments(length, size * size, cycles, team, add)};
+  const double cycles =
+      columns > few_vectors ? 0 : product_cycles<T>((30 + (columns / 2)) * stride * rows);
+  Table gram{columns, columns, sum_over_segments(rows, stride * columns, cycles, team, add)};
+  for (Index j = 1; j < columns; ++j) {
+    std::memmove(&gram(j, j), &gram.values[(j * stride) + j], (columns - j) * sizeof(double));
+  }
+  gram.values.resize(columns * columns);
   mirror_lower(gram);
   return gram;
+}
+
+/// Some entries of every row of A, each row padded to whole vectors.
+template <class T>
+class ColumnPiece {
+ public:
+  /// Not a power of two, at which rows would compete for the same places in the cache.
+  static constexpr Index depth = 63 * 64 / sizeof(T);
+
+  ColumnPiece(Index rows, Index most_columns, const Team& team)
+      : rows_(rows),
+        room_(round_up(std::min(depth, most_columns), simd_->lanes)),
+        team_(&team),
+        values_(rows * room_),
+        starts_(rows) {}
+
+  void load(const Source<T>& source, Interval columns) {
+    const Index length = columns.size();
+    padded_ = round_up(length, simd_->lanes);
+    team_->for_each(divide_up(rows_, group), 1.0 * rows_ * length, [&](Index task, int) {
+      const Interval rows = members(task, 0, rows_);
+      T* block = &values_[rows.begin * room_];
+      source(rows, columns, block);
+      for (Index i = rows.size() - 1; i >= 0; --i) {
+        T* row = block + (i * padded_);
+        starts_[rows.begin + i] = row;
+        if (padded_ == length) continue;
+        std::memmove(row, block + (i * length), length * sizeof(T));
+        std::fill(row + length, row + padded_, T{0});
+      }
+    });
+  }
+
+  void add_products(Index first, double* sums) const {
+    const double cycles = product_cycles<T>((rows_ + first) * (rows_ - first) * padded_ / 2);
+    const Index earlier = divide_up(first, group);
+    team_->for_each(earlier + divide_up(rows_ - first, group), cycles, [&](Index task, int) {
+      const Interval own =
+          task < earlier ? members(task, 0, first) : members(task - earlier, first, rows_);
+      constexpr Index strip = 12;
+      for (Index j = std::max(own.begin, first); j < rows_; j += strip) {
+        const Index end = std::min(rows_, j + strip);
+        simd_->add_cross_dots(&starts_[own.begin], std::min(own.end, end) - own.begin, &starts_[j],
+                              padded_, {sums + ((j - first) * rows_) + own.begin, end - j, rows_});
+      }
+    });
+  }
+
+ private:
+  const simd::Routines<T>* simd_ = &simd::routines<T>();
+  Index rows_;
+  Index room_;
+  Index padded_ = 0;
+  const Team* team_;
+  Buffer<T> values_;
+  std::vector<const T*> starts_;
+};
+
+/// Calls `copy(i, j)` for i < j, in squares that stay in the cache.
+template <class Copy>
+void for_pairs(Index size, const Copy& copy) {
+  constexpr Index side = 16;
+  for (Index first = 0; first < size; first += side) {
+    for (Index j = first; j < size; ++j) {
+      for (Index i = first; i < std::min(j, first + side); ++i) copy(i, j);
+    }
+  }
 }
 
 }  // namespace
 
 Table gram_of_columns(Index rows, Index columns, const BlockSource& source, const Team& team) {
-  const auto& simd = simd::routines<double>();
-  const auto transposed = [&](Interval vectors, Interval entries, double* out, double* scratch) {
-    source(entries, vectors, scratch);
-    std::array<double*, group> starts{};
-    for (Index j = 0; j < vectors.size(); ++j) starts[j] = out + (j * entries.size());
-    simd.scatter_columns({scratch, entries.size(), vectors.size()}, vectors.size(), starts.data(),
-                         0);
-  };
-  return gram_of_vectors(columns, rows, transposed, team);
+  return sum_outer_products(rows, columns, source, team);
 }
 
-Table gram_of_rows(Index rows, Index columns, const BlockSource& source, const Team& team) {
-  const auto direct = [&](Interval vectors, Interval entries, double* out, double*) {
-    source(vectors, entries, out);
+Table gram_of_columns(Index rows, Index columns, const FloatBlockSource& source, const Team& team) {
+  return sum_outer_products(rows, columns, source, team);
+}
+
+template <class T>
+Table later_products(Index rows, Index columns, Index first, const Source<T>& source,
+                     const Team& team) {
+  const Index later = rows - first;
+  const auto add = [&](Index begin, Index end, double* sums, const Team& inner) {
+    ColumnPiece<T> piece(rows, end - begin, inner);
+    for (Index start = begin; start < end; start += ColumnPiece<T>::depth) {
+      piece.load(source, {start, std::min(end, start + ColumnPiece<T>::depth)});
+      piece.add_products(first, sums);
+    }
   };
-  return gram_of_vectors(rows, columns, direct, team);
+  const double cycles =
+      rows > few_vectors ? 0 : product_cycles<T>((15 + (later / 2)) * rows * columns);
+  return {rows, later, sum_over_segments(columns, rows * later, cycles, team, add)};
+}
+
+template Table later_products(Index, Index, Index, const Source<float>&, const Team&);
+template Table later_products(Index, Index, Index, const Source<double>&, const Team&);
+
+Table gram_of_rows(Index rows, Index columns, const BlockSource& source, const Team& team) {
+  Table gram = later_products(rows, columns, 0, source, team);
+  mirror_upper(gram);
+  return gram;
+}
+
+void mirror_upper(Table& square) {
+  for_pairs(square.columns, [&](Index i, Index j) { square(j, i) = square(i, j); });
 }
 
 void mirror_lower(Table& square) {
-  for (Index j = 0; j < square.columns; ++j) {
-    for (Index i = 0; i < j; ++i) square(i, j) = square(j, i);
-  }
+  for_pairs(square.columns, [&](Index i, Index j) { square(i, j) = square(j, i); });
 }
 
 }  // namespace pyoptim

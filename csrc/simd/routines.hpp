@@ -58,6 +58,19 @@ struct Tile {
   Count stride;
 };
 
+/// Vectors that start `stride` apart.
+template <class T>
+struct Factor {
+  const T* data;
+  Count stride;
+};
+
+/// Sums of x and of x^2.
+struct Powers {
+  double first;
+  double second;
+};
+
 /// A variable that cannot move one way has this offset, which keeps it out of every search.
 inline constexpr double barrier = 1e30;
 /// Searches carry a variable's position in this many low bits of its score.
@@ -125,6 +138,30 @@ struct Routines {
   /// sums += row - centre, and squares += (row - centre)^2
   void (*add_moments)(const T* row, const double* centre, Count length, double* sums,
                       double* squares);
+
+  /// out(j, i) += sign * the sum over p < depth of a_p[i] b_p[j], for i < length. The length is
+  /// rounded up to whole vectors, for which `a` and `out` must have room.
+  void (*add_outer_products)(const Factor<T>& a, const Factor<T>& b, Count depth, double sign,
+                             Count length, const Tile<double>& out);
+  /// out(j, i) += a[i] . b[j], for i < count. The depth is a multiple of `lanes`.
+  void (*add_cross_dots)(const T* const* a, Count count, const T* const* b, Count depth,
+                         const Tile<double>& out);
+
+  /// (column - shift) . other
+  double (*dot_column)(const T* column, double shift, const double* other, Count length);
+  /// sums += amount * gains * (column - shift). Here and below, the gains may be null.
+  void (*add_column)(const T* column, double shift, const double* gains, double amount,
+                     Count length, double* sums);
+  /// Of column - shift, weighted by the gains.
+  Powers (*column_powers)(const T* column, double shift, const double* gains, Count length);
+  /// out = scale * gains * (column - shift)
+  void (*copy_doubles)(const double* column, double shift, const double* gains, double scale,
+                       Count length, T* out);
+  void (*copy_floats)(const float* column, double shift, const double* gains, double scale,
+                      Count length, T* out);
+  /// A plane rotation of two vectors, of which the first moves to a new place.
+  void (*rotate_pair)(double cosine, double sine, const double* first, Count length,
+                      double* new_first, double* second);
 
   /// residual -= step * (raised - lowered), then the variable that gains most by going up.
   /// Scores are told apart best near `level`.

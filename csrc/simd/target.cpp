@@ -1,7 +1,9 @@
 // The table of one instruction set. The build compiles this file once for each.
+#include "simd/column_steps.hpp"
 #include "simd/curves.hpp"
 #include "simd/measures.hpp"
 #include "simd/pair_search.hpp"
+#include "simd/products.hpp"
 #include "simd/row_steps.hpp"
 #include "simd/row_sums.hpp"
 #include "simd/transpose.hpp"
@@ -28,6 +30,14 @@ constexpr Routines<T> table{
     .add_row = add_row<T>,
     .row_norm = row_norm<T>,
     .add_moments = add_moments<T>,
+    .add_outer_products = add_outer_products<T>,
+    .add_cross_dots = add_cross_dots<T>,
+    .dot_column = dot_column<T>,
+    .add_column = add_column<T>,
+    .column_powers = column_powers<T>,
+    .copy_doubles = copy_column<double, T>,
+    .copy_floats = copy_column<float, T>,
+    .rotate_pair = rotate_pair,
     .step_and_search = step_and_search<T>,
     .find_partner = find_partner<T>,
 };

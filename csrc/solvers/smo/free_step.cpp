@@ -40,7 +40,7 @@ class FreeSet {
       matrix[(j * size()) + j] *= 1 + ridge;
     }
     least_curvature_ = ridge * rho / 64;
-    return cholesky_.factor(std::move(matrix), size(), team);
+    return cholesky_.factor(matrix, size(), team);
   }
 
   /// True if a bound cut the step short.

@@ -1,0 +1,156 @@
+#include "linalg/columns.hpp"
+
+#include <array>
+
+#include "base/buffer.hpp"
+#include "linalg/row_reader.hpp"
+
+namespace pyoptim {
+namespace {
+
+template <class T>
+class DenseColumns final : public Columns {
+ public:
+  DenseColumns(const DenseView<T>& view, const Team& team)
+      : Columns(view.rows, view.columns, false), data_(view.data), stride_(view.column_stride) {
+    if (view.row_stride != 1 && view.rows > 1) copy(view, team);
+  }
+
+  [[nodiscard]] Index stored(Index /*j*/) const override { return rows(); }
+
+  [[nodiscard]] double dot(Index j, double shift, const double* other) const override {
+    return simd_->dot_column(column(j), shift, other, rows());
+  }
+
+  void add(Index j, double shift, const double* gains, double amount, double* sums) const override {
+    simd_->add_column(column(j), shift, gains, amount, rows(), sums);
+  }
+
+  void read(Index j, double shift, const double* gains, double scale, Interval rows,
+            double* out) const override {
+    copier<double>()(column(j) + rows.begin, shift, from(gains, rows), scale, rows.size(), out);
+  }
+
+  void read(Index j, double shift, const double* gains, double scale, Interval rows,
+            float* out) const override {
+    copier<float>()(column(j) + rows.begin, shift, from(gains, rows), scale, rows.size(), out);
+  }
+
+  void list(Index j, double shift, Interval rows, std::vector<Index>& places,
+            std::vector<double>& values) const override {
+    for (Index i = rows.begin; i < rows.end; ++i) {
+      places.push_back(i);
+      values.push_back(column(j)[i] - shift);
+    }
+  }
+
+  [[nodiscard]] ColumnFrame frame(Index j, const RowWeights& weights) const override {
+    const auto about = [&](double shift) {
+      const auto [first, second] = simd_->column_powers(column(j), shift, weights.values, rows());
+      const double rest = first / weights.total;
+      return ColumnFrame{shift, rest, second - (first * rest)};
+    };
+    const ColumnFrame rough = about(column(j)[weights.heaviest]);
+    const bool outlier = weights.total * rough.rest * rough.rest > 16 * rough.squares;
+    const ColumnFrame found = outlier ? about(rough.mean()) : rough;
+    return {found.mean(), found.rest - (found.mean() - found.shift), found.squares};
+  }
+
+ private:
+  [[nodiscard]] const T* column(Index j) const { return data_ + (j * stride_); }
+  static const double* from(const double* gains, Interval rows) {
+    return gains == nullptr ? nullptr : gains + rows.begin;
+  }
+
+  template <class Out>
+  static auto copier() {
+    if constexpr (std::is_same_v<T, float>) {
+      return simd::routines<Out>().copy_floats;
+    } else {
+      return simd::routines<Out>().copy_doubles;
+    }
+  }
+
+  void copy(const DenseView<T>& view, const Team& team) {
+    constexpr Index band = 64;
+    stride_ = rows() < 256 ? rows() : round_up(rows(), 16);
+    data_ = copy_.reserve(stride_ * count());
+    team.for_each(divide_up(count(), band), 2.0 * rows() * count(), [&](Index task, int) {
+      const Index width = std::min(band, count() - (task * band));
+      std::array<T*, band> out{};
+      for (Index j = 0; j < width; ++j) out[j] = &copy_[((task * band) + j) * stride_];
+      for (Index first = 0; first < rows(); first += band) {
+        team.poll();
+        const Index height = std::min(band, rows() - first);
+        const T* in = view.data + (first * view.row_stride) + (task * band * view.column_stride);
+        if (view.column_stride == 1) {
+          simd_->scatter_columns({const_cast<T*>(in), height, view.row_stride}, width, out.data(),
+                                 first);
+          continue;
+        }
+        for (Index k = 0; k < height * width; ++k) {
+          const Index i = k / width;
+          const Index j = k % width;
+          out[j][first + i] = in[(i * view.row_stride) + (j * view.column_stride)];
+        }
+      }
+    });
+  }
+
+  const simd::Routines<T>* simd_ = &simd::routines<T>();
+  const T* data_;
+  Index stride_;
+  Buffer<T> copy_;
+};
+
+template <class T>
+std::unique_ptr<Columns> make_dense(DenseView<T> view, bool transposed, const Team& team) {
+  if (transposed) view = {view.data, view.columns, view.rows, view.column_stride, view.row_stride};
+  return std::make_unique<DenseColumns<T>>(view, team);
+}
+
+}  // namespace
+
+RowWeights::RowWeights(std::span<const double> weights, Index rows)
+    : values(weights.empty() ? nullptr : weights.data()), total(static_cast<double>(rows)) {
+  if (weights.empty()) return;
+  total = std::reduce(weights.begin(), weights.end());
+  heaviest = std::ranges::max_element(weights) - weights.begin();
+}
+
+std::unique_ptr<Columns> dense_columns(const DataView& data, const Team& team) {
+  if (const auto* view = std::get_if<DenseView<float>>(&data.matrix)) {
+    return make_dense(*view, data.transposed, team);
+  }
+  return make_dense(std::get<DenseView<double>>(data.matrix), data.transposed, team);
+}
+
+std::unique_ptr<Columns> columns_of(const DataView& data, const Team& team) {
+  return is_sparse(data.matrix) ? sparse_columns(data, team) : dense_columns(data, team);
+}
+
+void add_columns(const Columns& columns, Indices set, std::span<const ColumnFrame> frames,
+                 std::span<const double> amounts, double* sums, const Team& team) {
+  const Index rows = columns.rows();
+  double cycles = 0;
+  for (Index k = 0; k < std::ssize(set); ++k) {
+    if (amounts[k] != 0) cycles += static_cast<double>(columns.stored(set[k]));
+  }
+  // Each part has sums of its own, so it must have far more work than rows.
+  const auto parts = std::clamp<Index>(static_cast<Index>(cycles) / (50'000 + (6 * rows)), 1, 8);
+  const Index stride = round_up(rows, 8);
+  const Buffer<double> others((parts - 1) * stride);
+  team.for_each(parts, cycles, [&](Index part, int) {
+    double* own = part == 0 ? sums : &others[(part - 1) * stride];
+    if (part > 0) std::fill_n(own, rows, 0.0);
+    for (Index k = part; k < std::ssize(set); k += parts) {
+      if (rows > 100'000) team.poll();
+      if (amounts[k] != 0) columns.add(set[k], frames[k].shift, nullptr, amounts[k], own);
+    }
+  });
+  for (Index part = 1; part < parts; ++part) {
+    simd::routines<double>().add_row(&others[(part - 1) * stride], nullptr, nullptr, 1, rows, sums);
+  }
+}
+
+}  // namespace pyoptim

@@ -1,0 +1,178 @@
+#include "solvers/coordinate/column_solver.hpp"
+
+#include <vector>
+
+#include "linalg/cholesky.hpp"
+
+namespace pyoptim::coordinate {
+namespace {
+
+/// Sweeps from one extrapolation to the next.
+constexpr Index memory = 5;
+
+/// The rank-one part of centring is never applied to the rows' slopes u: it is known from their
+/// sum, since the best intercept brings that to zero.
+class ColumnDescent {
+ public:
+  ColumnDescent(const ColumnQuadratic& quadratic, std::span<const Term> terms, std::span<double> x,
+                std::span<double> row_slopes, const Team& team)
+      : problem_(&quadratic),
+        terms_(terms),
+        x_(x),
+        u_(row_slopes),
+        team_(&team),
+        sum_(quadratic.intercept ? std::reduce(u_.begin(), u_.end()) : 0) {}
+
+  Effort run(const Budget& budget) {
+    const std::vector<Index> all = index_range(0, std::ssize(x_));
+    std::vector<Index> active = all;
+    Effort effort;
+    remember();
+    while (!effort.converged && budget.allows(effort.sweeps)) {
+      ++effort.sweeps;
+      const bool whole = active.size() == all.size();
+      if (sweep(active)) {
+        effort.converged = whole || sweep_resting(active);
+      } else if (whole) {
+        std::erase_if(active, [&](Index k) { return !terms_[k].is_free(x_[k]); });
+      }
+      remember();
+      if (effort.converged || std::ssize(trail_) <= memory) continue;
+      extrapolate();
+      trail_.clear();
+      remember();
+      if (effort.sweeps % (2 * memory) == 0) active = all;
+    }
+    return effort;
+  }
+
+  /// Applies the best intercept to u, and returns its move.
+  double settle_intercept() {
+    if (!problem_->intercept) return 0;
+    const double move = -std::reduce(u_.begin(), u_.end()) / problem_->weights.total;
+    for (Index i = 0; i < std::ssize(u_); ++i) u_[i] += move * problem_->weights[i];
+    return move - shifted_;
+  }
+
+ private:
+  /// True if every variable was within its tolerance.
+  bool sweep(Indices variables) {
+    const Columns& columns = *problem_->columns;
+    const Index between_polls = 1 + (1'000'000 / (columns.rows() + 1));
+    bool within = true;
+    Index until_poll = 0;
+    for (const Index k : variables) {
+      if (until_poll-- == 0) {
+        team_->poll();
+        until_poll = between_polls;
+      }
+      const Term& term = terms_[k];
+      const ColumnFrame& frame = problem_->frames[k];
+      const Index j = problem_->set[k];
+      const double slope = columns.dot(j, frame.shift, u_.data()) - (frame.rest * sum_);
+      const double violation = term.violation(x_[k], slope);
+      if (violation <= negligible_share * term.tolerance) continue;
+      within = within && violation <= term.tolerance;
+      const double best = term.minimiser(x_[k], slope, frame.squares);
+      columns.add(j, frame.shift, problem_->weights.values, best - x_[k], u_.data());
+      move(k, best);
+    }
+    return within;
+  }
+
+  /// Sweeps the variables that are not active, and makes active those that come free.
+  bool sweep_resting(std::vector<Index>& active) {
+    std::vector<Index> resting;
+    std::ranges::set_difference(index_range(0, std::ssize(x_)), active,
+                                std::back_inserter(resting));
+    const bool within = sweep(resting);
+    std::ranges::copy_if(resting, std::back_inserter(active),
+                         [&](Index k) { return terms_[k].is_free(x_[k]); });
+    std::ranges::sort(active);
+    return within;
+  }
+
+  void move(Index k, double to) {
+    const ColumnFrame& frame = problem_->frames[k];
+    sum_ += (to - x_[k]) * frame.rest * problem_->weights.total;
+    shifted_ += (to - x_[k]) * frame.shift;
+    x_[k] = to;
+  }
+
+  void remember() { trail_.emplace_back(x_.begin(), x_.end()); }
+
+  /// The shares, adding up to 1, in which the last sweeps' moves best cancel. Empty if unclear.
+  [[nodiscard]] std::vector<double> cancelling_shares() const {
+    std::vector<double> products(memory * memory);
+    for (Index k = 0; k < std::ssize(x_); ++k) {
+      const double curvature = problem_->frames[k].squares + terms_[k].l2;
+      for (Index a = 0; a < memory; ++a) {
+        const double scaled = curvature * (trail_[a + 1][k] - trail_[a][k]);
+        for (Index b = a; b < memory; ++b) {
+          products[(a * memory) + b] += scaled * (trail_[b + 1][k] - trail_[b][k]);
+        }
+      }
+    }
+    for (Index a = 0; a < memory; ++a) products[a * (memory + 1)] *= 1 + 1e-12;
+    Cholesky factor;
+    if (!factor.factor(products, memory, *team_)) return {};
+    std::vector<double> shares(memory, 1);
+    factor.solve(shares);
+    const double total = std::reduce(shares.begin(), shares.end());
+    for (double& share : shares) share /= total;
+    return shares;
+  }
+
+  /// Jumps to the same mixture of the last points, if the objective is lower there.
+  void extrapolate() {
+    const std::vector<double> shares = cancelling_shares();
+    if (shares.empty()) return;
+    std::vector<double> targets(x_.begin(), x_.end());
+    std::vector<double> steps(x_.size());
+    double change = 0;
+    double level = 0;
+    for (Index k = 0; k < std::ssize(x_); ++k) {
+      const Term& term = terms_[k];
+      if (!term.is_free(x_[k])) continue;
+      double step = 0;
+      for (Index a = 0; a < memory; ++a) step += shares[a] * (trail_[a + 1][k] - x_[k]);
+      targets[k] = term.moved(x_[k], step);
+      steps[k] = targets[k] - x_[k];
+      change += steps[k] * term.free_slope(x_[k], term.l2 * steps[k] / 2);
+      level += steps[k] * problem_->frames[k].rest;
+    }
+    std::vector<double> image(u_.size());
+    add_columns(*problem_->columns, problem_->set, problem_->frames, steps, image.data(), *team_);
+    for (Index i = 0; i < std::ssize(u_); ++i) {
+      const double centred = image[i] - level;
+      change += centred * (u_[i] + (problem_->weights[i] * centred / 2));
+    }
+    if (!(change < 0)) return;
+    for (Index i = 0; i < std::ssize(u_); ++i) u_[i] += problem_->weights[i] * image[i];
+    for (Index k = 0; k < std::ssize(x_); ++k) move(k, targets[k]);
+  }
+
+  const ColumnQuadratic* problem_;
+  std::span<const Term> terms_;
+  std::span<double> x_;
+  std::span<double> u_;
+  const Team* team_;
+  double sum_;
+  /// What reading the columns less their shifts has taken from every prediction.
+  double shifted_ = 0;
+  std::vector<std::vector<double>> trail_;
+};
+
+}  // namespace
+
+Effort minimise_by_columns(const ColumnQuadratic& quadratic, std::span<const Term> terms,
+                           std::span<double> x, std::span<double> row_slopes,
+                           double* intercept_move, const Team& team, const Budget& budget) {
+  ColumnDescent descent(quadratic, terms, x, row_slopes, team);
+  const Effort effort = descent.run(budget);
+  const double move = descent.settle_intercept();
+  if (intercept_move != nullptr) *intercept_move = move;
+  return effort;
+}
+
+}  // namespace pyoptim::coordinate
