@@ -7,7 +7,13 @@ __path__ = extend_path(__path__, __name__)
 
 from pyoptim._config import show_config
 from pyoptim.io import load_libsvm_model, save_libsvm_model
-from pyoptim.linear_model import LinearRegression, SGDClassifier, SGDRegressor
+from pyoptim.linear_model import (
+    LinearRegression,
+    LogisticRegression,
+    LogisticRegressionCV,
+    SGDClassifier,
+    SGDRegressor,
+)
 from pyoptim.objectives import Function, Hinge, Huber, LeastSquares, Logistic, QuadraticProgram
 from pyoptim.solvers import (
     SMO,
@@ -20,10 +26,11 @@ from pyoptim.solvers import (
     InverseTime,
     MiniBatchGradientDescent,
     Momentum,
+    Newton,
     StochasticGradientDescent,
     SubgradientDescent,
 )
-from pyoptim.svm import SVC, SVCCV, SVR, SVRCV, NuSVC, NuSVR, OneClassSVM
+from pyoptim.svm import SVC, SVCCV, SVR, SVRCV, LinearSVC, LinearSVR, NuSVC, NuSVR, OneClassSVM
 
 __version__ = "0.1.0"
 
@@ -45,9 +52,14 @@ __all__ = [
     "InverseTime",
     "LeastSquares",
     "LinearRegression",
+    "LinearSVC",
+    "LinearSVR",
     "Logistic",
+    "LogisticRegression",
+    "LogisticRegressionCV",
     "MiniBatchGradientDescent",
     "Momentum",
+    "Newton",
     "NuSVC",
     "NuSVR",
     "OneClassSVM",

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.model_selection import check_cv
+from sklearn.utils import _safe_indexing  # public, despite its name
 
 from pyoptim._parameters import CALLABLE, NONE, instance
 
@@ -39,6 +40,11 @@ def make_splits(
         if labels is not None and np.ptp(labels[train[counted[train]]]) == 0:
             raise ValueError(f"Fold {fold} of cv trains on one class only. Stratify the folds.")
     return splits
+
+
+def take(X: Any, rows: NDArray[np.integer]) -> Any:
+    """Pick rows."""
+    return X[rows] if isinstance(X, np.ndarray) else _safe_indexing(X, rows)
 
 
 def call_scorer(scorer: Any, model: Any, X: Any, y: ArrayLike, weights: ArrayLike | None) -> float:

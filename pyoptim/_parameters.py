@@ -58,6 +58,7 @@ FINITE = number("a finite number", math.isfinite)
 POSITIVE = number("a finite number above 0", lambda value: 0 < value < math.inf)
 POSITIVE_OR_INFINITE = number("a number above 0", lambda value: value > 0)
 NON_NEGATIVE = number("a finite number from 0 up", lambda value: 0 <= value < math.inf)
+FRACTION = number("a number from 0 to 1", lambda value: 0 <= value <= 1)
 CLASS_WEIGHT = NONE | one_of("balanced") | instance("a dict", dict)
 RANDOM_STATE = NONE | integer(0, 2**32 - 1) | instance("a RandomState", np.random.RandomState)
 

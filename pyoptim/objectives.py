@@ -88,15 +88,15 @@ class _MeanLoss(Objective):
     def _targets(self, y: Vector) -> Vector:
         return y
 
-    def _width(self) -> float:
-        return 1.0
+    def _native_loss(self) -> _core.Loss:
+        return _core.Loss(self._loss, 1.0)
 
     def _native(self) -> _core.Objective:
         return _core.Objective.linear(
             as_matrix(self.X),
             self.y,
             check_weights(self.sample_weight, len(self.y)),
-            _core.Loss(self._loss, self._width()),
+            self._native_loss(),
             _core.Penalty(self.l1, self.l2),
         )
 
@@ -144,8 +144,8 @@ class Huber(_MeanLoss):
         check_parameters(self, {"delta": POSITIVE})
         super().__init__(X, y, l1, l2, sample_weight=sample_weight)
 
-    def _width(self) -> float:
-        return self.delta
+    def _native_loss(self) -> _core.Loss:
+        return _core.Loss(self._loss, self.delta)
 
 
 class _MarginLoss(_MeanLoss):

@@ -120,6 +120,16 @@ def coordinate_descent(
     options: CoordinateOptions,
     /,
 ) -> dict[str, Any]: ...
+def newton(
+    objective: Objective,
+    start: _Vector,
+    lower: _Vector,
+    upper: _Vector,
+    latest: _Vector,
+    controls: Controls,
+    stopping: Stopping,
+    /,
+) -> dict[str, Any]: ...
 def minimal_optimization(
     objective: Objective,
     start: _Vector,

@@ -24,6 +24,7 @@ from pyoptim._inputs import (
 )
 from pyoptim._parameters import (
     BOOLEAN,
+    FRACTION,
     NON_NEGATIVE,
     NONE,
     POSITIVE,
@@ -41,7 +42,7 @@ REGRESSION_LOSSES = ("squared_error", "huber", "epsilon_insensitive", "squared_e
 SGD_RULES = {
     "penalty": NONE | one_of("l2", "l1", "elasticnet"),
     "alpha": NON_NEGATIVE,
-    "l1_ratio": NONE | number("a number from 0 to 1", lambda value: 0 <= value <= 1),
+    "l1_ratio": NONE | FRACTION,
     "fit_intercept": BOOLEAN,
     "max_iter": integer(1),
     "tol": NONE | NON_NEGATIVE,

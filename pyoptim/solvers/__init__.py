@@ -9,6 +9,7 @@ from pyoptim.solvers._first_order import (
     StochasticGradientDescent,
     SubgradientDescent,
 )
+from pyoptim.solvers._newton import Newton
 from pyoptim.solvers._policies import (
     Adam,
     Exponential,
@@ -30,6 +31,7 @@ __all__ = [
     "InverseTime",
     "MiniBatchGradientDescent",
     "Momentum",
+    "Newton",
     "Solver",
     "StochasticGradientDescent",
     "SubgradientDescent",

@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 import scipy.sparse as sp
 from numpy.typing import NDArray
-from sklearn.utils import _safe_indexing  # public, despite its name
+
+from pyoptim._folds import take
 
 BLOCK_VALUES = 2**20
 
@@ -30,11 +31,6 @@ def count_rows(X: Any) -> int:
     if rows == 0:
         raise ValueError("Found array with 0 sample(s) while a minimum of 1 is required.")
     return rows
-
-
-def take(X: Any, rows: NDArray[np.integer]) -> Any:
-    """Pick rows."""
-    return X[rows] if isinstance(X, np.ndarray) else _safe_indexing(X, rows)
 
 
 def evaluate(kernel: KernelFunction, A: Any, B: Any) -> NDArray[np.float64]:

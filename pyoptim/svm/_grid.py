@@ -13,11 +13,10 @@ from sklearn.metrics import check_scoring
 from sklearn.model_selection import ParameterGrid
 
 from pyoptim._controls import warn_if_short
-from pyoptim._folds import REFIT_SHARE, SCORING, call_scorer, make_splits, warn_if_any_short
+from pyoptim._folds import REFIT_SHARE, SCORING, call_scorer, make_splits, take, warn_if_any_short
 from pyoptim._inputs import check_weights
 from pyoptim._parameters import check_parameters, values_of
 from pyoptim.solvers._smo import smo_settings
-from pyoptim.svm._callable_kernel import take
 from pyoptim.svm._machine import GAMMA, KERNEL_RULES, KernelMachine
 from pyoptim.svm._training import Fit, Floats, TrainingData, Trial, fit_grid, penalty_of, uses_gamma
 
