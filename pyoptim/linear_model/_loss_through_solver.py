@@ -67,7 +67,7 @@ def solve_with(solver: Solver, model: "PenalisedLoss", examples: "Examples") -> 
 def _require_expressible(solver: Solver, model: "PenalisedLoss", examples: "Examples") -> None:
     if examples.classes > 2 and model._loss()[0] is _core.LossType.log_loss:
         lack = "fit a multinomial model. Wrap the estimator in OneVsRestClassifier"
-    elif model.C == math.inf:
+    elif math.isinf(model.C):
         return
     elif model.fit_intercept and model.intercept_scaling is None:
         lack = "leave the intercept unpenalised. Set intercept_scaling or fit_intercept=False"
