@@ -41,6 +41,7 @@ benchmark: build/installed
 	$(call install_extra,bench)
 	$(BIN)/python benchmarks/kernel_svm.py
 	$(BIN)/python benchmarks/descent.py
+	$(BIN)/python benchmarks/linear.py
 
 # What a user does: an empty environment, an isolated build, and an import from two folders.
 check-install:

@@ -35,7 +35,7 @@ def test_the_benchmark_reads_a_users_files(tmp_path):
     assert printed.count("| 80 x 3 |") == 2
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/kernel-svm.md"])
+@pytest.mark.parametrize("page", ["README.md", "docs/kernel-svm.md", "docs/linear-classifiers.md"])
 def test_the_examples_of_a_page_run(page):
     code = "".join(re.findall(r"(?s)```python\n(.*?)```", (ROOT / page).read_text()))
     assert run("-W", "error", "-c", code).strip()

@@ -88,6 +88,7 @@ SOLVERS = [
     (po.CoordinateDescent(), SMOOTH + ROWLESS),
     (po.CoordinateDescent("random", random_state=0), SMOOTH + ROWLESS),
     (po.CoordinateDescent("greedy"), SMOOTH + ROWLESS),
+    (po.Newton(), SMOOTH + ROWLESS),
     (po.SubgradientDescent(), SMOOTH + KINKED + ROWLESS),
     (po.StochasticGradientDescent(random_state=0), SMOOTH + KINKED),
     (po.StochasticGradientDescent(update=po.Momentum(), random_state=0), SMOOTH + KINKED),

@@ -47,7 +47,9 @@ def test_the_kkt_conditions_hold_for_any_threads(rows, columns, density, l1, bou
     alone, shared = (Newton(n_jobs=count).minimize(objective, bounds=bounds) for count in (1, 3))
     assert_array_equal(alone.x, shared.x)
     assert bounds[0] <= alone.x.min() <= alone.x.max() <= bounds[1]
-    assert_allclose(logistic_violation(X, y, alone.x, l1, 1e-4, *bounds), alone.optimality, atol=1e-14)
+    assert_allclose(
+        logistic_violation(X, y, alone.x, l1, 1e-4, *bounds), alone.optimality, atol=1e-14
+    )
 
 
 def test_a_singular_or_vanishing_hessian():

@@ -81,9 +81,9 @@ void every_form_predicts_alike_and_one_row_allocates_nothing() {
     const Values intercepts = random_values(outputs, random);
     Values wanted(rows * outputs);
     for (Index k = 0; k < rows * outputs; ++k) {
-      wanted[k] = std::inner_product(&weights[k % outputs * columns],
-                                     &weights[k % outputs * columns] + columns,
-                                     &sample.values[k / outputs * columns], intercepts[k % outputs]);
+      wanted[k] = std::inner_product(
+          &weights[k % outputs * columns], &weights[k % outputs * columns] + columns,
+          &sample.values[k / outputs * columns], intercepts[k % outputs]);
     }
     Values found(rows * outputs);
     for (const MatrixView& view : sample.views()) {
@@ -165,7 +165,8 @@ void a_search_scores_held_out_rows_and_refits_the_best() {
   Values shares(rows * 3);
   linear_probabilities(sample.views()[0], model.weights, model.intercepts, shares);
   double sum = 0;
-  for (const Index i : back) sum += std::log(shares[(3 * i) + static_cast<Index>(sample.labels[i])]);
+  for (const Index i : back)
+    sum += std::log(shares[(3 * i) + static_cast<Index>(sample.labels[i])]);
   check_near(found.scores[2], sum / 100, 1e-5);
 }
 
