@@ -72,8 +72,10 @@ class Examples:
 
     def native(self) -> _core.LinearData:
         """Return the core's view of the data."""
-        labelling = self.targets, self.classes, self.weights, self.class_weights
-        return _core.LinearData(*as_data(self.X), *labelling)
+        matrix, transposed = as_data(self.X)
+        return _core.LinearData(
+            matrix, transposed, self.targets, self.classes, self.weights, self.class_weights
+        )
 
 
 class PenalisedLoss(SparsifiableEstimator):

@@ -11,6 +11,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from pyoptim import _core
 from pyoptim._controls import Controls, make_result, quiet_controls, warn_if_short
+from pyoptim._folds import take
 from pyoptim._inputs import ARRAY_CHECKS, as_csr, as_matrix, check_queries, check_weights
 from pyoptim._parameters import (
     BOOLEAN,
@@ -141,7 +142,7 @@ class KernelMachine(StoredEstimator):
         if sparse:
             attributes["dual_coef_"] = as_csr(attributes["dual_coef_"])
         if data.function:
-            rows = _callable_kernel.take(data.X, support)
+            rows = take(data.X, support)
             attributes.update(_function=data.function, _support_rows=rows)
         if data.classes is not None:
             attributes.update(classes_=data.classes, class_weight_=trial.class_weights)

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from pyoptim import _core
 from pyoptim._controls import Controls, fit_controls, quiet_controls
+from pyoptim._folds import take
 from pyoptim._inputs import (
     NO_WEIGHTS,
     as_matrix,
@@ -73,7 +74,7 @@ class TrainingData:
     def kernel_block(self, rows: NDArray[np.int64], columns: NDArray[np.int64]) -> Floats:
         """Evaluate the callable kernel between rows given by number."""
         assert self.function is not None
-        A, B = (_callable_kernel.take(self.X, numbers) for numbers in (rows, columns))
+        A, B = (take(self.X, numbers) for numbers in (rows, columns))
         return _callable_kernel.evaluate(self.function, A, B)
 
     def trial(self, estimator: Any, gamma: str | float, weights: Floats) -> Trial:
