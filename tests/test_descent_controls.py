@@ -27,7 +27,8 @@ STEPPED = [
     po.MiniBatchGradientDescent(batch_size=4, random_state=0),
 ]
 SOLVERS = [*STEPPED, po.CoordinateDescent()]
-each_solver = pytest.mark.parametrize("solver", SOLVERS, ids=str)
+each_solver = pytest.mark.parametrize("solver", [*SOLVERS, po.Newton()], ids=str)
+each_slow_solver = pytest.mark.parametrize("solver", SOLVERS, ids=str)
 
 
 def configured(solver, **settings):
@@ -107,7 +108,7 @@ def test_recording_and_watching_change_nothing(solver):
     assert (seen[0].nit, seen[-1].nit) == (0, plain.nit)
 
 
-@each_solver
+@each_slow_solver
 def test_limits_warn(solver):
     with pytest.warns(ConvergenceWarning, match="max_iter"):
         assert configured(solver, max_iter=2).minimize(SQUARES).nit == 2
@@ -118,7 +119,7 @@ def test_limits_warn(solver):
         solver.minimize(objective)
 
 
-@each_solver
+@each_slow_solver
 def test_ctrl_c(solver):
     solver, objective = endless(solver, max_time=20)
     threading.Timer(0.05, _thread.interrupt_main).start()
@@ -135,7 +136,9 @@ def test_progress_bar_and_pickle(solver, capsys):
     assert_array_equal(pickle.loads(pickle.dumps(solver)).result_.x, result.x)
 
 
-@pytest.mark.parametrize("kind", [po.GradientDescent, po.SubgradientDescent, po.CoordinateDescent])
+@pytest.mark.parametrize(
+    "kind", [po.GradientDescent, po.SubgradientDescent, po.CoordinateDescent, po.Newton]
+)
 def test_an_exception_comes_back_unchanged(kind):
     error = KeyError("mine")
 

@@ -144,6 +144,7 @@ void bind_descent(py::module_& module) {
                    return minimal_optimization(task, {span_of(a), b}, options, record, control);
                  }));
   module.def("coordinate_descent", solving<CoordinateOptions>(coordinate_descent));
+  module.def("newton_descent", solving<Stopping>(newton_descent));
 }
 
 }  // namespace pyoptim::bindings

@@ -120,7 +120,7 @@ def coordinate_descent(
     options: CoordinateOptions,
     /,
 ) -> dict[str, Any]: ...
-def newton(
+def newton_descent(
     objective: Objective,
     start: _Vector,
     lower: _Vector,

@@ -43,4 +43,4 @@ class Newton(Solver):
         self._keep_parameters(locals())
 
     def _solve(self, task: Task, settings: Mapping[str, Any], controls: Controls) -> dict[str, Any]:
-        return _core.newton(*task_arguments(task), controls, stopping_of(settings, 10_000))
+        return _core.newton_descent(*task_arguments(task), controls, stopping_of(settings, 10_000))
