@@ -1,10 +1,29 @@
 file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS
-     base/*.cpp linalg/*.cpp kernel/*.cpp objective/*.cpp solvers/*.cpp models/*.cpp)
-add_library(pyoptim_core STATIC ${core_sources} simd/dispatch.cpp)
+     base/*.cpp linalg/*.cpp kernel/*.cpp objective/*.cpp solvers/*.cpp models/*.cpp capi/*.cpp)
+if(PYOPTIM_SHARED)
+  add_library(pyoptim_core SHARED)
+  # The linker picks what is exported. Calls inside the library stay direct, and can be inlined.
+  set_target_properties(pyoptim_core PROPERTIES CXX_VISIBILITY_PRESET default
+                        VISIBILITY_INLINES_HIDDEN ON)
+  if(APPLE)
+    target_link_options(pyoptim_core PRIVATE "LINKER:-exported_symbol,*pyoptim*")
+  else()
+    set(exports "${PROJECT_SOURCE_DIR}/cmake/exports.map")
+    target_compile_options(pyoptim_core PRIVATE -fno-semantic-interposition)
+    target_link_options(pyoptim_core PRIVATE "LINKER:--version-script=${exports}"
+                        LINKER:-Bsymbolic-functions LINKER:--no-undefined)
+    set_target_properties(pyoptim_core PROPERTIES LINK_DEPENDS "${exports}")
+  endif()
+else()
+  add_library(pyoptim_core STATIC)
+endif()
 add_library(pyoptim::pyoptim ALIAS pyoptim_core)
+set_target_properties(pyoptim_core PROPERTIES OUTPUT_NAME pyoptim EXPORT_NAME pyoptim)
+target_sources(pyoptim_core PRIVATE ${core_sources} simd/dispatch.cpp)
 target_compile_features(pyoptim_core PUBLIC cxx_std_20)
-target_include_directories(pyoptim_core PUBLIC include PRIVATE .)
-target_link_libraries(pyoptim_core PRIVATE Eigen3::Eigen Threads::Threads)
+target_include_directories(pyoptim_core PUBLIC "$<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>"
+                           PRIVATE .)
+target_link_libraries(pyoptim_core PRIVATE $<BUILD_INTERFACE:Eigen3::Eigen> Threads::Threads)
 
 # One copy of the vectorised loops. Renaming xsimd keeps its inline code apart from other copies'.
 function(pyoptim_add_instruction_set target name)
@@ -38,5 +57,4 @@ if(PYOPTIM_PYTHON)
   pybind11_add_module(_core NO_EXTRAS ${binding_sources})
   target_include_directories(_core PRIVATE .)
   target_link_libraries(_core PRIVATE pyoptim_core)
-  install(TARGETS _core DESTINATION pyoptim)
 endif()

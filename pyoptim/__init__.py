@@ -5,7 +5,7 @@ from pkgutil import extend_path
 # In a checkout this folder shadows the installed one, which holds the compiled core.
 __path__ = extend_path(__path__, __name__)
 
-from pyoptim._config import show_config
+from pyoptim._config import get_cmake_dir, get_include, show_config
 from pyoptim.io import load_libsvm_model, save_libsvm_model
 from pyoptim.linear_model import LinearRegression, SGDClassifier, SGDRegressor
 from pyoptim.objectives import Function, Hinge, Huber, LeastSquares, Logistic, QuadraticProgram
@@ -56,6 +56,8 @@ __all__ = [
     "SGDRegressor",
     "StochasticGradientDescent",
     "SubgradientDescent",
+    "get_cmake_dir",
+    "get_include",
     "load_libsvm_model",
     "save_libsvm_model",
     "show_config",
