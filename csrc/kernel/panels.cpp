@@ -84,19 +84,30 @@ auto Panels<T>::measure(const PreparedRows<T>& rows, Indices ids, T* out, Index 
 
 template <class T>
 void Panels<T>::apply_curve(const PreparedRows<T>& rows, Indices ids, const Strip& strip) const {
-  std::vector<std::pair<T*, T>> corrections;
-  for (Index i = 0; strip.cancels && i < strip.tile.rows; ++i) {
+  const simd::KernelShape& shape = layout_->function().shape;
+  if (!strip.cancels) {
+    routines_->apply_curve(shape, strip.own_terms.data(), view_, strip.tile);
+    return;
+  }
+  constexpr Index piece = 4 * simd::padding;
+  std::array<Index, piece> cancelled{};
+  for (Index i = 0; i < strip.tile.rows; ++i) {
     T* measures = strip.tile.data + (i * strip.tile.stride);
-    for (Index j = 0; j < view_.count; ++j) {
-      const double own = strip.own_terms[i] + own_terms_[j];
-      const bool vanishes = measures[j] - own < -100 - (1e-10 * own);
-      if (own <= direct_distance_limit || vanishes) continue;
-      corrections.emplace_back(measures + j,
-                               std::exp2(rows.direct_exponent(ids[i], *packed_, id_of(j))));
+    for (Index first = 0; first < view_.count; first += piece) {
+      const Index length = std::min<Index>(piece, view_.count - first);
+      std::size_t count = 0;
+      for (Index j = first; j < first + length; ++j) {
+        const double own = strip.own_terms[i] + own_terms_[j];
+        const bool vanishes = measures[j] - own < -100 - (1e-10 * own);
+        if (own > direct_distance_limit && !vanishes) cancelled[count++] = j;
+      }
+      routines_->apply_curve(shape, &strip.own_terms[i], {nullptr, &own_terms_[first], length, 0},
+                             {measures + first, 1, strip.tile.stride});
+      for (const Index j : std::span(cancelled).first(count)) {
+        measures[j] = std::exp2(rows.direct_exponent(ids[i], *packed_, id_of(j)));
+      }
     }
   }
-  routines_->apply_curve(layout_->function().shape, strip.own_terms.data(), view_, strip.tile);
-  for (const auto& [place, value] : corrections) *place = value;
 }
 
 template <class T>

@@ -26,37 +26,59 @@ void for_each_difference(const simd::Entry<T>* x, const simd::Entry<T>* x_end,
 }  // namespace
 
 template <class T>
-void PreparedRows<T>::assign(const MatrixView& data, Indices rows, const Team& team) {
-  const Index count = std::ssize(rows);
-  const Index tasks = divide_up(count, rows_per_task);
+void PreparedRows<T>::make_room(Index count) {
   sizes_.resize(count);
   if (layout_->sparse()) {
     sparse_rows_.resize(count);
-    entries_.resize(tasks);
+    entries_.resize(std::max<Index>(divide_up(count, rows_per_task), 1));
   } else {
     // Rows a multiple of 1 KiB apart would evict each other from the nearest cache.
     stride_ = layout_->width() + (layout_->width() * sizeof(T) % 1024 == 0 ? 16 : 0);
     values_.reserve(count * stride_);
   }
+}
+
+template <class T>
+void PreparedRows<T>::assign(const MatrixView& data, Indices rows, const Team& team) {
+  const Index count = std::ssize(rows);
+  const Index tasks = divide_up(count, rows_per_task);
+  make_room(count);
   const Index per_row = stored_count(data) / std::max<Index>(row_count(data), 1);
   const Index cycles = count * (40 + (per_row * (layout_->sparse() ? 8 : 1)));
   team.for_each(tasks, static_cast<double>(cycles), [&](Index task, int) {
     const Index begin = task * rows_per_task;
     const Index end = std::min(count, begin + rows_per_task);
+    Scratch scratch;
     if (layout_->sparse()) {
-      assign_sparse(data, rows, begin, end, entries_[task]);
+      assign_sparse(data, rows, begin, end, scratch, entries_[task]);
+      entries_[task].shrink_to_fit();
+      point_at(entries_[task], begin, scratch.bounds);
     } else {
-      assign_dense(data, rows, begin, end);
+      assign_dense(data, rows, begin, end, scratch);
     }
   });
 }
 
 template <class T>
-void PreparedRows<T>::assign_dense(const MatrixView& data, Indices rows, Index begin, Index end) {
+void PreparedRows<T>::assign(const MatrixView& data, Indices rows, Scratch& scratch) {
+  make_room(std::ssize(rows));
+  if (layout_->sparse()) {
+    assign_sparse(data, rows, 0, std::ssize(rows), scratch, entries_[0]);
+    entries_[0].reserve(scratch.found.size());
+    point_at(entries_[0], 0, scratch.bounds);
+  } else {
+    assign_dense(data, rows, 0, std::ssize(rows), scratch);
+  }
+}
+
+template <class T>
+void PreparedRows<T>::assign_dense(const MatrixView& data, Indices rows, Index begin, Index end,
+                                   Scratch& scratch) {
   const KernelFunction& function = layout_->function();
   const Index width = layout_->width();
   const double* centre = layout_->dense_centre();
-  RowReader reader(data);
+  RowReader& reader = scratch.reader;
+  reader.read_from(data);
   for (Index i = begin; i < end; ++i) {
     T* out = values_.data() + (i * stride_);
     const auto* floats = contiguous_row<float>(data, rows[i]);
@@ -70,16 +92,18 @@ void PreparedRows<T>::assign_dense(const MatrixView& data, Indices rows, Index b
 
 template <class T>
 void PreparedRows<T>::assign_sparse(const MatrixView& data, Indices rows, Index begin, Index end,
-                                    std::vector<simd::Entry<T>>& entries) {
+                                    Scratch& scratch, std::vector<simd::Entry<T>>& entries) {
   const KernelFunction& function = layout_->function();
-  RowReader reader(data);
+  RowReader& reader = scratch.reader;
+  reader.read_from(data);
   const Index width = layout_->width();
   const double* centre = layout_->dense_centre();
   const bool read_whole =
       centre != nullptr && (!is_sparse(data) || 4 * std::ssize(layout_->centre()) > width);
-  std::vector<simd::Entry<T>> found;
-  std::vector<simd::Entry<T>> rare;
-  std::vector<Index> bounds{0};
+  auto& found = scratch.found;
+  auto& rare = scratch.rare;
+  auto& bounds = scratch.bounds;
+  bounds.assign(1, 0);
   entries.clear();
   for (Index i = begin; i < end; ++i) {
     std::size_t count = 0;
@@ -117,11 +141,15 @@ void PreparedRows<T>::assign_sparse(const MatrixView& data, Indices rows, Index 
     bounds.push_back(std::ssize(entries));
     sizes_[i] = {squares, own_term(function.shape, squares, one_norm), static_cast<Index>(count)};
   }
-  entries.shrink_to_fit();
-  const Index* bound = bounds.data();
-  for (Index i = begin; i < end; ++i, bound += 2) {
-    sparse_rows_[i] = {entries.data() + bound[0], entries.data() + bound[1],
-                       entries.data() + bound[2]};
+}
+
+template <class T>
+void PreparedRows<T>::point_at(const std::vector<simd::Entry<T>>& entries, Index begin,
+                               Indices bounds) {
+  for (Index i = 0; 2 * i + 1 < std::ssize(bounds); ++i) {
+    const Index* bound = &bounds[2 * i];
+    sparse_rows_[begin + i] = {entries.data() + bound[0], entries.data() + bound[1],
+                               entries.data() + bound[2]};
   }
 }
 

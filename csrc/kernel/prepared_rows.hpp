@@ -13,11 +13,21 @@ namespace pyoptim {
 template <class T>
 class PreparedRows {
  public:
+  /// The working memory of one task.
+  struct Scratch {
+    RowReader reader{MatrixView{}};
+    std::vector<simd::Entry<T>> found;
+    std::vector<simd::Entry<T>> rare;
+    std::vector<Index> bounds;
+  };
+
   PreparedRows(const Layout& layout, const simd::Routines<T>& routines)
       : layout_(&layout), routines_(&routines) {}
 
   /// Row i becomes `data[rows[i]]`. The memory of the last rows is used again.
   void assign(const MatrixView& data, Indices rows, const Team& team);
+  /// The same on this thread. It allocates only if the rows need more room than earlier ones.
+  void assign(const MatrixView& data, Indices rows, Scratch& scratch);
 
   [[nodiscard]] const T* dense(Index row) const { return values_.data() + (row * stride_); }
   [[nodiscard]] const simd::SparseRow<T>& sparse(Index row) const { return sparse_rows_[row]; }
@@ -31,9 +41,11 @@ class PreparedRows {
   [[nodiscard]] double direct_exponent(Index row, const PreparedRows& others, Index other) const;
 
  private:
-  void assign_dense(const MatrixView& data, Indices rows, Index begin, Index end);
-  void assign_sparse(const MatrixView& data, Indices rows, Index begin, Index end,
+  void make_room(Index count);
+  void assign_dense(const MatrixView& data, Indices rows, Index begin, Index end, Scratch& scratch);
+  void assign_sparse(const MatrixView& data, Indices rows, Index begin, Index end, Scratch& scratch,
                      std::vector<simd::Entry<T>>& entries);
+  void point_at(const std::vector<simd::Entry<T>>& entries, Index begin, Indices bounds);
 
   const Layout* layout_;
   const simd::Routines<T>* routines_;

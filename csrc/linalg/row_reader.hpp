@@ -19,6 +19,9 @@ class RowReader {
  public:
   explicit RowReader(const MatrixView& matrix) : matrix_(matrix) {}
 
+  /// Turns to another matrix, and keeps its memory.
+  void read_from(const MatrixView& matrix) { matrix_ = matrix; }
+
   /// In column order, each column once.
   std::span<const Element> nonzeros(Index row);
   /// Every column. It points into the matrix where it can.

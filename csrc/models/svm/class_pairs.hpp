@@ -48,8 +48,9 @@ inline void count_votes(const double* values, std::span<double> votes) {
 }
 
 /// Votes plus a confidence that stays within a third, so that it can only break ties.
-inline void score_classes(const double* values, std::span<double> scores) {
-  std::vector<double> confidences(scores.size());
+inline void score_classes(const double* values, std::span<double> scores,
+                          std::span<double> confidences) {
+  std::ranges::fill(confidences, 0.0);
   for_each_pair(std::ssize(scores), [&](Index pair, Index first, Index second) {
     confidences[first] += values[pair];
     confidences[second] -= values[pair];

@@ -15,6 +15,15 @@ namespace pyoptim::svm {
 /// Takes a query's row number and its decision values, on any thread.
 using Sink = std::function<void(Index row, const double* values, int worker)>;
 
+/// Takes one query at a time, on one thread at a time, in memory that it keeps.
+class RowEvaluator {
+ public:
+  virtual ~RowEvaluator() = default;
+
+  /// The same values that Expansion::evaluate gives. They last until the next call.
+  virtual const double* values(const MatrixView& queries, Index row, double accuracy) = 0;
+};
+
 class Expansion {
  public:
   virtual ~Expansion() = default;
@@ -22,6 +31,8 @@ class Expansion {
   /// Hands each query to the sink once. Values have the right sign, and come within `accuracy`.
   virtual void evaluate(const MatrixView& queries, double accuracy, const Team& team,
                         const Sink& sink) const = 0;
+
+  [[nodiscard]] virtual std::unique_ptr<RowEvaluator> row_evaluator() const = 0;
 };
 
 inline void require_finite_values(std::span<const double> values, Index row) {

@@ -3,6 +3,7 @@
 #include <cmath>
 #include <mutex>
 #include <optional>
+#include <utility>
 
 #include "kernel/rounding.hpp"
 #include "models/svm/expansion.hpp"
@@ -16,7 +17,12 @@ constexpr double float32_cycles = 1000;
 
 template <class T>
 struct Workspace {
+  Workspace(const Layout& layout, const PackedMachine<T>& machine)
+      : machine(&machine), queries(layout, machine.routines()) {}
+
+  const PackedMachine<T>* machine;
   PreparedRows<T> queries;
+  PreparedRows<T>::Scratch scratch;
   Buffer<T> tile;
   std::vector<Index> ids;
   std::vector<double> sums;
@@ -47,13 +53,52 @@ class KernelExpansion final : public Expansion {
   void evaluate(const MatrixView& queries, double accuracy, const Team& team,
                 const Sink& sink) const override {
     std::vector<Index> rows = index_range(0, row_count(queries));
-    if (single_ && error_per_mass({0, 0, 0}) * largest_mass_ <= accuracy) {
+    if (single_ && float32_reaches({0, 0, 0}, accuracy)) {
       rows = pass(*single_, queries, rows, accuracy, team, sink);
     }
     if (!rows.empty()) pass(exact(team), queries, rows, accuracy, team, sink);
   }
 
+  [[nodiscard]] std::unique_ptr<RowEvaluator> row_evaluator() const override {
+    return std::make_unique<Evaluator>(*this);
+  }
+
  private:
+  class Evaluator final : public RowEvaluator {
+   public:
+    explicit Evaluator(const KernelExpansion& owner)
+        : owner_(&owner), double_(owner.layout_, owner.exact(team_)) {
+      if (owner.single_) single_.emplace(owner.layout_, *owner.single_);
+    }
+
+    const double* values(const MatrixView& queries, Index row, double accuracy) override {
+      const double* found = nullptr;
+      const auto keep = [&](Index, const double* values) { found = values; };
+      // The first query goes through both precisions, so that neither allocates later.
+      if (!std::exchange(warm_, true)) {
+        owner_->settle(double_, queries, {&row, 1}, accuracy, team_, [](Index, const double*) {});
+      }
+      if (single_ && owner_->float32_reaches({0, 0, 0}, accuracy)) {
+        owner_->settle(*single_, queries, {&row, 1}, accuracy, team_, keep);
+      }
+      if (found == nullptr) owner_->settle(double_, queries, {&row, 1}, accuracy, team_, keep);
+      return found;
+    }
+
+   private:
+    const KernelExpansion* owner_;
+    Team team_{one_thread()};
+    std::optional<Workspace<float>> single_;
+    Workspace<double> double_;
+    bool warm_ = false;
+  };
+
+  static Control one_thread() {
+    Control control;
+    control.threads = 1;
+    return control;
+  }
+
   void prepare_float32(const Team& team) {
     const PreparedRows<float>& rows =
         single_.emplace(support_vectors_, *model_, readout_, layout_, team).rows();
@@ -91,6 +136,10 @@ class KernelExpansion final : public Expansion {
     return error_margin * unit_roundoff<float> * layout_.function().sensitivity(query).as_row;
   }
 
+  [[nodiscard]] bool float32_reaches(const RowSize& query, double accuracy) const {
+    return error_per_mass(query) * largest_mass_ <= accuracy;
+  }
+
   [[nodiscard]] bool signs_are_certain(const std::vector<double>& values,
                                        const RowSize& query) const {
     const double error = error_per_mass(query);
@@ -101,48 +150,55 @@ class KernelExpansion final : public Expansion {
     return certain;
   }
 
+  /// Calls `done(i, values)` for each `rows[i]` that this precision can settle.
+  template <class T, class Done>
+  void settle(Workspace<T>& work, const MatrixView& queries, Indices rows, double accuracy,
+              const Team& team, const Done& done) const {
+    constexpr bool single = sizeof(T) == 4;
+    work.queries.assign(queries, rows, work.scratch);
+    work.ids.clear();
+    for (Index i = 0; i < std::ssize(rows); ++i) {
+      const RowSize& size = work.queries.size(i);
+      if (!layout_.function().template can_hold<T>(size)) {
+        require_finite_row(queries, rows[i]);
+        require(single, "The kernel overflows on row ", rows[i], " of X. Scale the data.");
+      } else if (!single || float32_reaches(size, accuracy)) {
+        work.ids.push_back(i);
+      }
+    }
+    work.sums.assign(work.ids.size() * readout_.sum_count(), 0.0);
+    work.values.resize(intercepts_.size());
+    work.machine->add_sums(work.queries, work.ids, work.sums.data(), work.tile, team);
+    const double* sums = work.sums.data();
+    for (const Index i : work.ids) {
+      readout_.combine(sums, intercepts_, work.values.data());
+      sums += readout_.sum_count();
+      if (single && !signs_are_certain(work.values, work.queries.size(i))) continue;
+      if (!single) require_finite_values(work.values, rows[i]);
+      done(i, work.values.data());
+    }
+  }
+
   /// Returns the rows that it could not settle.
   template <class T>
   std::vector<Index> pass(const PackedMachine<T>& machine, const MatrixView& queries, Indices rows,
                           double accuracy, const Team& team, const Sink& sink) const {
-    constexpr bool single = sizeof(T) == 4;
     constexpr Index most_sums = Index{1} << 20U;
     const Index count = std::ssize(rows);
     const Index length = std::clamp<Index>(
         std::min(most_sums / readout_.sum_count(), round_up(divide_up(count, team.size()), 4)), 1,
         tile_rows);
-    const Team alone = team.alone();
     std::vector<std::optional<Workspace<T>>> workspaces(team.size());
     std::vector<char> settled(count);
     const double cycles = static_cast<double>(count) * machine.cycles_per_query();
     team.for_each(divide_up(count, length), cycles, [&](Index task, int worker) {
       auto& slot = workspaces[worker];
-      Workspace<T>& work =
-          slot ? *slot : slot.emplace(Workspace<T>{{layout_, machine.routines()}, {}, {}, {}, {}});
+      Workspace<T>& work = slot ? *slot : slot.emplace(layout_, machine);
       const Indices part = slice(rows, task * length, length);
-      work.queries.assign(queries, part, alone);
-      work.ids.clear();
-      for (Index i = 0; i < std::ssize(part); ++i) {
-        const RowSize& size = work.queries.size(i);
-        if (!layout_.function().template can_hold<T>(size)) {
-          require_finite_row(queries, part[i]);
-          require(single, "The kernel overflows on row ", part[i], " of X. Scale the data.");
-        } else if (!single || error_per_mass(size) * largest_mass_ <= accuracy) {
-          work.ids.push_back(i);
-        }
-      }
-      work.sums.assign(work.ids.size() * readout_.sum_count(), 0.0);
-      work.values.resize(intercepts_.size());
-      machine.add_sums(work.queries, work.ids, work.sums.data(), work.tile, team);
-      const double* sums = work.sums.data();
-      for (const Index i : work.ids) {
-        readout_.combine(sums, intercepts_, work.values.data());
-        sums += readout_.sum_count();
-        if (single && !signs_are_certain(work.values, work.queries.size(i))) continue;
-        if (!single) require_finite_values(work.values, part[i]);
-        sink(part[i], work.values.data(), worker);
+      settle(work, queries, part, accuracy, team, [&](Index i, const double* values) {
+        sink(part[i], values, worker);
         settled[(task * length) + i] = 1;
-      }
+      });
     });
     std::vector<Index> doubtful;
     for (Index i = 0; i < count; ++i) {

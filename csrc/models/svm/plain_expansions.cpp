@@ -8,86 +8,124 @@
 namespace pyoptim::svm {
 namespace {
 
-/// Runs `compute(reader, row, values, scratch)` on each query.
-template <class Compute>
-void for_each_query(const MatrixView& queries, Index pairs, double cycles, const Team& team,
-                    const Sink& sink, const Compute& compute) {
-  team.for_ranges(row_count(queries), 4, cycles, [&](Index begin, Index end, int worker) {
-    RowReader reader(queries);
-    std::vector<double> values(pairs);
-    std::vector<double> scratch;
-    for (Index row = begin; row < end; ++row) {
-      require_finite_row(queries, row);
-      compute(reader, row, values.data(), scratch);
-      require_finite_values(values, row);
-      sink(row, values.data(), worker);
-    }
-  });
-}
-
-class PrecomputedExpansion final : public Expansion {
+/// Works on each query apart, so a batch is just many single rows.
+class PlainExpansion : public Expansion {
  public:
-  explicit PrecomputedExpansion(const SvmCoefficients& model) : model_(&model), readout_(model) {}
+  explicit PlainExpansion(const SvmCoefficients& model) : model(&model) {}
 
-  void evaluate(const MatrixView& queries, double /*accuracy*/, const Team& team,
-                const Sink& sink) const override {
-    const std::vector<Index>& support = model_->support;
-    const Index count = std::ssize(support);
-    require(count == 0 || std::ranges::max(support) < column_count(queries),
+  void evaluate(const MatrixView& queries, double accuracy, const Team& team,
+                const Sink& sink) const final {
+    team.for_ranges(row_count(queries), 4, cycles(queries),
+                    [&](Index begin, Index end, int worker) {
+                      Evaluator evaluator(*this);
+                      for (Index row = begin; row < end; ++row) {
+                        sink(row, evaluator.values(queries, row, accuracy), worker);
+                      }
+                    });
+  }
+
+  [[nodiscard]] std::unique_ptr<RowEvaluator> row_evaluator() const final {
+    return std::make_unique<Evaluator>(*this);
+  }
+
+ protected:
+  struct Work {
+    RowReader reader{MatrixView{}};
+    std::vector<double> values;
+    std::vector<double> scratch;
+  };
+
+  [[nodiscard]] virtual double cycles(const MatrixView& queries) const = 0;
+  virtual void compute(const MatrixView& queries, Index row, Work& work) const = 0;
+
+  const SvmCoefficients* model;
+  const simd::Routines<double>* routines = &simd::routines<double>();
+
+ private:
+  class Evaluator final : public RowEvaluator {
+   public:
+    explicit Evaluator(const PlainExpansion& owner) : owner_(&owner) {
+      work_.values.resize(owner.model->intercepts.size());
+    }
+
+    const double* values(const MatrixView& queries, Index row, double /*accuracy*/) override {
+      require_finite_row(queries, row);
+      work_.reader.read_from(queries);
+      owner_->compute(queries, row, work_);
+      require_finite_values(work_.values, row);
+      return work_.values.data();
+    }
+
+   private:
+    const PlainExpansion* owner_;
+    Work work_;
+  };
+};
+
+class PrecomputedExpansion final : public PlainExpansion {
+ public:
+  explicit PrecomputedExpansion(const SvmCoefficients& model)
+      : PlainExpansion(model),
+        readout_(model),
+        last_row_(model.support.empty() ? -1 : std::ranges::max(model.support)) {}
+
+ protected:
+  [[nodiscard]] double cycles(const MatrixView& queries) const override {
+    return static_cast<double>(column_count(queries) + std::ssize(model->dual));
+  }
+
+  void compute(const MatrixView& queries, Index row, Work& work) const override {
+    require(last_row_ < column_count(queries),
             "A precomputed kernel needs a column for each training row; got ",
             column_count(queries), " columns.");
-    const auto& routines = simd::routines<double>();
-    const auto cycles = static_cast<double>(column_count(queries) + (count * readout_.lines));
-    for_each_query(queries, std::ssize(model_->intercepts), cycles, team, sink,
-                   [&](RowReader& reader, Index row, double* values, std::vector<double>& scratch) {
-                     scratch.assign(count + readout_.sum_count(), 0.0);
-                     const double* kernel = reader.dense(row);
-                     for (Index j = 0; j < count; ++j) scratch[j] = kernel[support[j]];
-                     double* sums = &scratch[count];
-                     for (const Segment& group : readout_.groups) {
-                       routines.add_dots(&scratch[group.begin], model_->dual.data() + group.begin,
-                                         readout_.lines, count, group.size(), sums);
-                       sums += readout_.lines;
-                     }
-                     readout_.combine(&scratch[count], model_->intercepts, values);
-                   });
+    const Index count = std::ssize(model->support);
+    std::vector<double>& scratch = work.scratch;
+    scratch.assign(count + readout_.sum_count(), 0.0);
+    const double* kernel = work.reader.dense(row);
+    for (Index j = 0; j < count; ++j) scratch[j] = kernel[model->support[j]];
+    double* sums = &scratch[count];
+    for (const Segment& group : readout_.groups) {
+      routines->add_dots(&scratch[group.begin], model->dual.data() + group.begin, readout_.lines,
+                         count, group.size(), sums);
+      sums += readout_.lines;
+    }
+    readout_.combine(&scratch[count], model->intercepts, work.values.data());
   }
 
  private:
-  const SvmCoefficients* model_;
   Readout readout_;
+  Index last_row_;
 };
 
-class LinearExpansion final : public Expansion {
+class LinearExpansion final : public PlainExpansion {
  public:
   LinearExpansion(const MatrixView& support_vectors, const SvmCoefficients& model)
-      : weights_(linear_weights(support_vectors, model)), intercepts_(model.intercepts) {}
+      : PlainExpansion(model), weights_(linear_weights(support_vectors, model)) {}
 
-  void evaluate(const MatrixView& queries, double /*accuracy*/, const Team& team,
-                const Sink& sink) const override {
-    const Index width = column_count(queries);
-    const Index pairs = std::ssize(intercepts_);
-    const auto& routines = simd::routines<double>();
+ protected:
+  [[nodiscard]] double cycles(const MatrixView& queries) const override {
     const Index per_row = stored_count(queries) / std::max<Index>(row_count(queries), 1);
-    for_each_query(queries, pairs, static_cast<double>(40 + (pairs * per_row)), team, sink,
-                   [&](RowReader& reader, Index row, double* values, std::vector<double>&) {
-                     std::ranges::copy(intercepts_, values);
-                     if (!is_sparse(queries)) {
-                       routines.add_dots(reader.dense(row), weights_.data(), pairs, width, width,
-                                         values);
-                       return;
-                     }
-                     for (const auto& [column, value] : reader.nonzeros(row)) {
-                       for (Index pair = 0; pair < pairs; ++pair) {
-                         values[pair] += value * weights_[(pair * width) + column];
-                       }
-                     }
-                   });
+    return static_cast<double>(40 + (std::ssize(model->intercepts) * per_row));
+  }
+
+  void compute(const MatrixView& queries, Index row, Work& work) const override {
+    const Index width = column_count(queries);
+    const Index pairs = std::ssize(model->intercepts);
+    double* values = work.values.data();
+    std::ranges::copy(model->intercepts, values);
+    if (!is_sparse(queries)) {
+      routines->add_dots(work.reader.dense(row), weights_.data(), pairs, width, width, values);
+      return;
+    }
+    for (const auto& [column, value] : work.reader.nonzeros(row)) {
+      for (Index pair = 0; pair < pairs; ++pair) {
+        values[pair] += value * weights_[(pair * width) + column];
+      }
+    }
   }
 
  private:
   std::vector<double> weights_;
-  std::span<const double> intercepts_;
 };
 
 }  // namespace
