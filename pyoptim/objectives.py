@@ -7,6 +7,7 @@ import numpy as np
 import scipy.linalg
 import scipy.sparse as sp
 from numpy.typing import ArrayLike, NDArray
+from scipy import LowLevelCallable
 from sklearn.utils import check_array
 
 from pyoptim import _core
@@ -20,6 +21,7 @@ from pyoptim._parameters import (
     POSITIVE,
     check_parameters,
     check_value,
+    instance,
 )
 
 __all__ = [
@@ -33,6 +35,8 @@ __all__ = [
 ]
 
 Vector = NDArray[np.float64]
+
+_FUNCTION = CALLABLE | instance("a scipy.LowLevelCallable", LowLevelCallable)
 
 
 class Objective:
@@ -185,16 +189,23 @@ class Function(Objective):
         Takes an array and returns a number. NaN or infinity marks a point outside its domain.
     gradient : callable, optional
         Returns the gradient, or a subgradient. Only `CoordinateDescent` does without it.
+
+    Notes
+    -----
+    Either may be a `scipy.LowLevelCallable`, which then runs without the interpreter. The value's
+    signature is `double (int n, double *x, void *user_data)`, and the gradient's is
+    `void (int n, double *x, double *out, void *user_data)`. `x` may be const.
     """
 
     def __init__(
         self,
-        value: Callable[[Vector], Any],
-        gradient: Callable[[Vector], ArrayLike] | None = None,
+        value: Callable[[Vector], Any] | LowLevelCallable,
+        gradient: Callable[[Vector], ArrayLike] | LowLevelCallable | None = None,
     ) -> None:
-        check_value(self, "value", value, CALLABLE)
-        check_value(self, "gradient", gradient, NONE | CALLABLE)
+        check_value(self, "value", value, _FUNCTION)
+        check_value(self, "gradient", gradient, NONE | _FUNCTION)
         self._callables = value, gradient
+        self._native()  # refuses a wrong signature
 
     def _native(self) -> _core.Objective:
         return _core.Objective.function(*self._callables)

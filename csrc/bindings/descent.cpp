@@ -3,10 +3,8 @@
 #include <pybind11/native_enum.h>
 #include <pybind11/stl.h>
 
-#include <algorithm>
-
-#include "base/errors.hpp"
 #include "bindings/bindings.hpp"
+#include "bindings/user_function.hpp"
 #include "pyoptim/quadratic_program.hpp"
 
 namespace pyoptim::bindings {
@@ -35,30 +33,10 @@ HeldObjective quadratic_objective(const py::object& source, const Array<double>&
   return {QuadraticObjective{matrix.view, span_of(linear)}, py::make_tuple(matrix.owner, linear)};
 }
 
-/// Calls a function on a copy of x, which it is free to keep or change.
-void call(py::handle function, std::span<const double> x, std::span<double> out, const char* name) {
-  const py::gil_scoped_acquire lock;
-  const py::object returned = function(Array<double>(std::ssize(x), x.data()));
-  const auto values = Array<double>::ensure(returned);
-  require(values && !returned.is_none() && values.size() == std::ssize(out), "The function's ",
-          name, " must be ", out.size(),
-          out.size() == 1 ? " number." : " numbers, one for each variable.");
-  std::copy_n(values.data(), values.size(), out.begin());
-}
-
 HeldObjective function_objective(const py::object& value, const py::object& gradient) {
   FunctionObjective objective;
-  objective.value = [function = py::handle(value)](std::span<const double> x) {
-    double found = 0;
-    call(function, x, {&found, 1}, "value");
-    return found;
-  };
-  if (!gradient.is_none()) {
-    objective.gradient = [function = py::handle(gradient)](std::span<const double> x,
-                                                           std::span<double> out) {
-      call(function, x, out, "gradient");
-    };
-  }
+  objective.value = value_function_of(value);
+  objective.gradient = derivative_function_of(gradient, "gradient");
   return {objective, py::make_tuple(value, gradient)};
 }
 
