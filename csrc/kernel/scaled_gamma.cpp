@@ -79,6 +79,7 @@ ScaledGamma scaled_gamma(const MatrixView& data, std::span<const double> weights
   double entries = 0;
   for (const Index row : rows) {
     const double weight = weights.empty() ? 1 : weights[row];
+    require(std::isfinite(weight), "Weights must be finite; got ", weight, ".");
     const Moments moments = by_row[row];
     total.first += weight * moments.first;
     total.second += weight * moments.second;

@@ -1,36 +1,16 @@
-#include <charconv>
 #include <string>
 
 #include "base/errors.hpp"
 #include "base/files.hpp"
 #include "linalg/row_reader.hpp"
 #include "models/libsvm_file/format.hpp"
+#include "models/libsvm_file/writer.hpp"
 #include "models/svm/assembly.hpp"
 #include "models/svm/class_pairs.hpp"
 
 namespace pyoptim {
 namespace libsvm_file {
 namespace {
-
-class Writer {
- public:
-  /// The shortest digits that read back to the same number, whatever the locale.
-  template <class Number>
-  void number(Number value, char after) {
-    std::array<char, 32> digits{};
-    text.append(digits.data(), std::to_chars(digits.begin(), digits.end(), value).ptr) += after;
-  }
-
-  template <class Number>
-  void line(std::string_view keyword, const std::vector<Number>& values) {
-    if (values.empty()) return;
-    text.append(keyword) += ' ';
-    for (const Number value : values) number(value, ' ');
-    text.back() = '\n';
-  }
-
-  std::string text;
-};
 
 void write_header(Writer& out, const LibsvmModel& model, const SvmCoefficients& machine,
                   Indices order) {
