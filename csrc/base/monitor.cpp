@@ -40,6 +40,23 @@ std::vector<Progress> History::finish(const Progress& last) {
   return std::move(rounds_);
 }
 
+std::string describe_stop(Status status, const std::string& state) {
+  switch (status) {
+    case Status::converged:
+      return "Converged" + state;
+    case Status::budget_spent:
+      return "Ended as tol=0 asks" + state;
+    case Status::iteration_limit:
+      return "Reached max_iter" + state + " Raise max_iter or tol, or scale the variables.";
+    case Status::time_limit:
+      return "Reached max_time" + state + " Raise max_time or tol.";
+    case Status::stopped_by_callback:
+      return "Stopped by the callback" + state;
+    default:
+      return "Stalled" + state;
+  }
+}
+
 void merge_into(Summary& total, const Summary& part) {
   const auto badness = [](const Summary& summary) {
     const bool as_planned = summary.status == Status::converged ||

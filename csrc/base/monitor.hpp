@@ -51,6 +51,9 @@ class History {
   Index stride_ = 1;
 };
 
+/// The words for an end that any solver can come to. `state` says where it stood, from " after".
+std::string describe_stop(Status status, const std::string& state);
+
 /// Counts one problem into the summary of several: sums, with the worst status and optimality.
 void merge_into(Summary& total, const Summary& part);
 

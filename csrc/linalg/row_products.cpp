@@ -49,15 +49,6 @@ double sparse_norm(const View& view, Index row, const Frame& frame, const Gain& 
 
 }  // namespace
 
-template <class T>
-const simd::Routines<T>& Rows::routines(const T*) const {
-  if constexpr (std::is_same_v<T, float>) {
-    return *for_float_;
-  } else {
-    return *for_double_;
-  }
-}
-
 double Rows::dot(Index row, const double* weights, const Frame* frame) const {
   return std::visit(
       [&]<class View>(const View& view) {

@@ -76,6 +76,65 @@ std::shared_ptr<Buffer<Out>> packed_copy(const DenseView<T>& view, std::span<con
   return copy;
 }
 
+struct Copy {
+  MatrixView view;
+  std::shared_ptr<void> storage;
+};
+
+template <class T>
+Copy copy_columns(const DenseView<T>& view, Indices kept, const Team& team) {
+  const Index width = std::ssize(kept);
+  const auto copy = std::make_shared<Buffer<T>>(view.rows * width);
+  team.for_ranges(view.rows, 8, 3.0 * width, [&](Index begin, Index end, int) {
+    for (Index i = begin; i < end; ++i) {
+      const T* row = view.data + (i * view.row_stride);
+      for (Index k = 0; k < width; ++k) (*copy)[(i * width) + k] = row[kept[k]];
+    }
+  });
+  return {DenseView<T>{copy->data(), view.rows, width}, copy};
+}
+
+template <class T, class Column>
+Copy copy_columns(const CsrView<T, Column>& view, Indices kept, const Team& team) {
+  struct Storage {
+    Buffer<T> values;
+    Buffer<std::int32_t> indices;
+    std::vector<Index> offsets;
+  };
+  const auto copy = std::make_shared<Storage>();
+  std::vector<std::uint8_t> wanted(view.columns);
+  std::vector<std::int32_t> places(view.columns);
+  for (Index k = 0; k < std::ssize(kept); ++k) {
+    wanted[kept[k]] = 1;
+    places[kept[k]] = k;
+  }
+  auto& offsets = copy->offsets;
+  offsets.resize(view.rows + 1);
+  const double length = static_cast<double>(view.offsets[view.rows]) / view.rows;
+  team.for_ranges(view.rows, 64, length, [&](Index begin, Index end, int) {
+    for (Index i = begin; i < end; ++i) {
+      Index count = 0;
+      for (Index k = view.offsets[i]; k < view.offsets[i + 1]; ++k)
+        count += wanted[view.indices[k]];
+      offsets[i + 1] = count;
+    }
+  });
+  std::partial_sum(offsets.begin(), offsets.end(), offsets.begin());
+  T* values = copy->values.reserve(offsets.back());
+  std::int32_t* indices = copy->indices.reserve(offsets.back());
+  team.for_ranges(view.rows, 64, 2 * length, [&](Index begin, Index end, int) {
+    // Every entry is written, and only a wanted one is not overwritten, which spares a branch.
+    for (Index k = view.offsets[begin], at = offsets[begin], last = offsets[end]; at < last; ++k) {
+      const Index column = view.indices[k];
+      values[at] = view.values[k];
+      indices[at] = places[column];
+      at += wanted[column];
+    }
+  });
+  return {CsrView<T, std::int32_t>{values, indices, offsets.data(), view.rows, std::ssize(kept)},
+          copy};
+}
+
 }  // namespace
 
 Rows::Rows(const MatrixView& matrix, const Team& team) {
@@ -146,6 +205,17 @@ Rows Rows::transposed(std::span<const double> factors, const Team& team) const {
   });
   turned.adopt(copy->view(count_), copy);
   return turned;
+}
+
+Rows Rows::with_columns(Indices kept, const Team& team) const {
+  Rows narrower;
+  std::visit(
+      [&](const auto& view) {
+        const auto [copy, storage] = copy_columns(view, kept, team);
+        narrower.adopt(copy, storage);
+      },
+      view_);
+  return narrower;
 }
 
 Point Rows::sum_over(Index width, const Team& team,

@@ -35,6 +35,9 @@ class Rows {
   /// A copy with the columns as rows. Row i is first multiplied by `factors[i]`, if there are any.
   [[nodiscard]] Rows transposed(std::span<const double> factors, const Team& team) const;
 
+  /// A copy of some columns, given in rising order.
+  [[nodiscard]] Rows with_columns(Indices kept, const Team& team) const;
+
   [[nodiscard]] Index count() const { return count_; }
   [[nodiscard]] Index columns() const { return columns_; }
   [[nodiscard]] bool sparse() const { return sparse_; }
@@ -84,6 +87,19 @@ class Rows {
   /// sums += row - centre, and squares += (row - centre)^2. Only for dense rows.
   void add_dense_moments(Index row, const double* centre, double* sums, double* squares) const;
 
+  /// Dense rows have no gaps in it, and sparse ones are in order.
+  [[nodiscard]] const MatrixView& view() const { return view_; }
+
+  /// The loops for values of that type.
+  template <class T>
+  [[nodiscard]] const simd::Routines<T>& routines(const T*) const {
+    if constexpr (std::is_same_v<T, float>) {
+      return *for_float_;
+    } else {
+      return *for_double_;
+    }
+  }
+
   /// The `width` totals that `body(begin, end, totals)` adds to over ranges of rows. The order of
   /// the additions does not depend on the number of threads.
   [[nodiscard]] Point sum_over(Index width, const Team& team,
@@ -92,8 +108,6 @@ class Rows {
  private:
   Rows() = default;
   void adopt(const MatrixView& view, std::shared_ptr<void> storage);
-  template <class T>
-  [[nodiscard]] const simd::Routines<T>& routines(const T*) const;
 
   MatrixView view_;
   /// Set if the rows are dense doubles, and so short that a call for each would cost more than its

@@ -1,6 +1,7 @@
 // Threaded sums of long vectors that round the same way for any number of threads.
 #pragma once
 
+#include <bit>
 #include <vector>
 
 #include "base/team.hpp"
@@ -14,8 +15,9 @@ std::vector<double> sum_over_segments(Index count, Index width, double cycles, c
                                       const Body& body) {
   constexpr Index most_values = 8'000'000;
   const auto worthwhile = static_cast<Index>(cycles / (2e5 + (32.0 * static_cast<double>(width))));
-  const Index segments =
+  const auto most =
       std::clamp<Index>(std::min({count, worthwhile, most_values / (width + 1)}), 1, 32);
+  const auto segments = static_cast<Index>(std::bit_floor(static_cast<std::size_t>(most)));
   std::vector<std::vector<double>> sums(segments);
   team.for_each(segments, cycles, [&](Index segment, int) {
     sums[segment].resize(width);

@@ -77,13 +77,23 @@ struct SquaredInsensitive {
 struct Logistic {
   static LossTraits traits() { return {.most_curvature = 0.25, .classifies = true}; }
   static double value(double p, double y) {
-    return std::max(-y * p, 0.0) + std::log1p(std::exp(-std::abs(p)));
+    return value_from(std::log1p(std::exp(-std::abs(p))), p, y);
   }
   static double slope(double p, double y) { return -y / (1 + std::exp(y * p)); }
   static double curvature(double p, double) {
     const double odds = std::exp(-std::abs(p));
-    return odds / ((1 + odds) * (1 + odds));
+    return curvature_from(odds, 1 / (1 + odds));
   }
+
+  /// The same from what a batch computes at once: odds = exp(-|p|), the probability of the likelier
+  /// class 1 / (1 + odds), and excess = log(1 + odds).
+  static double value_from(double excess, double p, double y) {
+    return std::max(-y * p, 0.0) + excess;
+  }
+  static double slope_from(double odds, double likelier, double p, double y) {
+    return -y * likelier * std::max(odds, std::copysign(1.0, -y * p));
+  }
+  static double curvature_from(double odds, double likelier) { return odds * likelier * likelier; }
 };
 
 /// max(0, margin - y p). A row exactly on the margin pulls, or a perceptron would never leave 0.
@@ -110,6 +120,48 @@ struct SquaredHinge {
   }
   [[nodiscard]] double curvature(double p, double y) const {
     return y * p <= 1 && 1 - (y * p) <= reach ? 2 : 0;
+  }
+};
+
+/// The hinge or the insensitive loss, written as the largest u (y - p) - width |u| over an interval
+/// of multipliers u, and rounded off by taking band (u - before)^2 / 2 from that. Its minimiser is
+/// the sharp loss's once `before` is the optimal multiplier.
+struct Rounded {
+  double width;
+  double band;
+  /// The interval is -1 .. 1 for 0, and from 0 to y for 1/2.
+  double lean;
+
+  [[nodiscard]] double least(double y) const { return (lean * y) - (1 - lean); }
+  [[nodiscard]] double most(double y) const { return (lean * y) + (1 - lean); }
+
+  /// The best multiplier, if it had no bounds.
+  [[nodiscard]] double pull(double p, double y, double before) const {
+    return shrink(y - p + (band * before), width) * (1 / band);
+  }
+  [[nodiscard]] double multiplier(double pull, double y) const {
+    return std::min(std::max(pull, least(y)), most(y));
+  }
+  [[nodiscard]] double curvature(double pull, double u) const {
+    const double bent = 1 / band;
+    const double unless_flat = std::abs(pull) >= std::min(width, 1e-300) ? bent : 0;
+    return pull == u ? unless_flat : 0;
+  }
+  [[nodiscard]] double support(double p, double y, double u) const {
+    return (u * (y - p)) - (width * std::abs(u));
+  }
+  [[nodiscard]] double value(double p, double y, double before, double u) const {
+    return support(p, y, u) - (band / 2 * (u - before) * (u - before));
+  }
+  [[nodiscard]] double sharp_value(double p, double y) const {
+    const double beyond = shrink(y - p, width);
+    return std::max(least(y) * beyond, most(y) * beyond);
+  }
+  /// How far p is from where the loss is curved. It is negative there.
+  [[nodiscard]] double distance(double p, double y, double before) const {
+    const double shifted = y - p + (band * before);
+    const double outwards = lean > 0 ? y * shifted : std::abs(shifted) - width;
+    return std::abs(outwards - (band / 2)) - (band / 2);
   }
 };
 

@@ -7,16 +7,6 @@
 
 namespace pyoptim {
 
-double dot(std::span<const double> a, std::span<const double> b) {
-  return std::inner_product(a.begin(), a.end(), b.begin(), 0.0);
-}
-
-double largest_magnitude(std::span<const double> values) {
-  double largest = 0;
-  for (const double value : values) largest = std::max(largest, std::abs(value));
-  return largest;
-}
-
 Problem::Problem(const Minimization& task, const Penalty& penalty, const Team& team)
     : regularizer_(penalty, task.bounds),
       start_(task.start.begin(), task.start.end()),
@@ -141,7 +131,7 @@ Evaluation QuadraticProblem::evaluate(const Point& x) {
   return found;
 }
 
-Point QuadraticProblem::curvature_times(const Point& direction) {
+Point QuadraticProblem::times(const Point& direction) const {
   Point product(size());
   team().for_ranges(size(), 8, matrix_.mean_length(), [&](Index begin, Index end, int) {
     for (Index j = begin; j < end; ++j) product[j] = matrix_.dot(j, direction.data());

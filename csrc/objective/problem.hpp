@@ -3,6 +3,7 @@
 
 #include <memory>
 
+#include "linalg/vectors.hpp"
 #include "objective/examples.hpp"
 #include "objective/penalty.hpp"
 #include "pyoptim/descent.hpp"
@@ -20,9 +21,6 @@ struct Minorant {
   double constant = 0;
   Point gradient;
 };
-
-double dot(std::span<const double> a, std::span<const double> b);
-double largest_magnitude(std::span<const double> values);
 
 class Problem {
  public:
@@ -90,11 +88,12 @@ class QuadraticProblem final : public Problem {
 
   [[nodiscard]] const Rows& matrix() const { return matrix_; }
   [[nodiscard]] Point diagonal() const;
+  [[nodiscard]] Point times(const Point& direction) const;
 
  private:
   [[nodiscard]] Point curvature_diagonal() const override { return diagonal(); }
   Evaluation evaluate(const Point& x) override;
-  Point curvature_times(const Point& direction) override;
+  Point curvature_times(const Point& direction) override { return times(direction); }
 
   Rows matrix_;
   std::span<const double> linear_;

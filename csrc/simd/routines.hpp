@@ -95,6 +95,24 @@ struct Partner {
   T widest_gap;  ///< over all variables, not only the one chosen
 };
 
+/// How many rows beyond its own `dot_rows` must be given, to prefetch.
+inline constexpr Count rows_ahead = 16;
+
+/// A model has `outputs` values for each column, and a batch has `padded` for each row.
+struct OutputLayout {
+  Count outputs;
+  Count padded;
+};
+
+/// A sparse row as the caller stores it. One of the two arrays of columns is null.
+template <class T>
+struct StoredRow {
+  const T* values;
+  const std::int32_t* short_columns;
+  const std::int64_t* long_columns;
+  Count count;
+};
+
 template <class T>
 struct Routines {
   Count lanes;
@@ -162,6 +180,22 @@ struct Routines {
   /// A plane rotation of two vectors, of which the first moves to a new place.
   void (*rotate_pair)(double cosine, double sine, const double* first, Count length,
                       double* new_first, double* second);
+
+  /// out[r] = rows[r] . weights
+  void (*dot_rows)(const T* const* rows, Count count, const double* weights, Count length,
+                   double* out);
+  /// out += X weights, and sums += X' slopes, for a model with several outputs
+  void (*dense_outputs)(const double* const* rows, Count count, Count length, const OutputLayout&,
+                        const double* weights, double* out);
+  void (*add_dense_outputs)(const double* const* rows, Count count, Count length,
+                            const OutputLayout&, const double* slopes, double* sums);
+  /// The same for one sparse row. Its `out` is overwritten.
+  void (*sparse_outputs)(const StoredRow<T>&, Count outputs, const double* weights, double* out);
+  void (*add_sparse_outputs)(const StoredRow<T>&, Count outputs, const double* slopes,
+                             double* sums);
+  /// e^x for x <= 0, and log(1 + x), in place. The arrays must be padded.
+  void (*exponentials)(double* values, Count count);
+  void (*logarithms_of_one_plus)(double* values, Count count);
 
   /// residual -= step * (raised - lowered), then the variable that gains most by going up.
   /// Scores are told apart best near `level`.

@@ -1,9 +1,11 @@
 // The table of one instruction set. The build compiles this file once for each.
 #include "simd/column_steps.hpp"
 #include "simd/curves.hpp"
+#include "simd/elementary.hpp"
 #include "simd/measures.hpp"
 #include "simd/pair_search.hpp"
 #include "simd/products.hpp"
+#include "simd/row_batches.hpp"
 #include "simd/row_steps.hpp"
 #include "simd/row_sums.hpp"
 #include "simd/transpose.hpp"
@@ -38,6 +40,13 @@ constexpr Routines<T> table{
     .copy_doubles = copy_column<double, T>,
     .copy_floats = copy_column<float, T>,
     .rotate_pair = rotate_pair,
+    .dot_rows = dot_rows<T>,
+    .dense_outputs = dense_outputs,
+    .add_dense_outputs = add_dense_outputs,
+    .sparse_outputs = sparse_outputs<T>,
+    .add_sparse_outputs = add_sparse_outputs<T>,
+    .exponentials = exponentials,
+    .logarithms_of_one_plus = logarithms_of_one_plus,
     .step_and_search = step_and_search<T>,
     .find_partner = find_partner<T>,
 };

@@ -83,17 +83,9 @@ std::string Tracker::describe(Status status, double optimality) const {
                                  " against tol=", stopping_.tolerance, aim, ".");
   switch (status) {
     case Status::converged:
-      if (problem_->convex()) return "Converged" + state;
+      if (problem_->convex()) return describe_stop(status, state);
       return "Came to rest" + state +
              " Unless the function is convex, this may be only a local minimum or a saddle point.";
-    case Status::budget_spent:
-      return "Ended as tol=0 asks" + state;
-    case Status::iteration_limit:
-      return "Reached max_iter" + state + " Raise max_iter or tol, or scale the variables.";
-    case Status::time_limit:
-      return "Reached max_time" + state + " Raise max_time or tol.";
-    case Status::stopped_by_callback:
-      return "Stopped by the callback" + state;
     case Status::rounding_floor:
       return "Met the rounding floor" + state +
              text(" Raise tol above ", optimality, ", or scale the data.");
@@ -103,7 +95,7 @@ std::string Tracker::describe(Status status, double optimality) const {
     case Status::diverged:
       return text("Diverged after ", iterations_, " steps.");
     default:
-      return "Stalled" + state;
+      return describe_stop(status, state);
   }
 }
 

@@ -32,6 +32,9 @@ class Tracker {
   std::optional<Status> report(const Point& x, const Assessment& assessment);
   /// The same for a method that should improve steadily, so that it has ended once it does not.
   std::optional<Status> report_descent(const Point& x, const Assessment& assessment);
+  [[nodiscard]] bool within_tolerance(const Assessment& assessment) const {
+    return assessment.optimality <= goal_;
+  }
   /// Whether the tolerance asks for more than rounding is likely to allow from here.
   [[nodiscard]] bool near_floor(const Assessment& assessment) const {
     return stopping_.tolerance > 0 && assessment.optimality <= 1e-13 * gradient_scale_;

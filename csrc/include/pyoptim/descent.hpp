@@ -1,4 +1,4 @@
-// Gradient, subgradient, stochastic and coordinate descent.
+// Gradient, subgradient, stochastic and coordinate descent, and Newton's method.
 #pragma once
 
 #include <cstdint>
@@ -106,6 +106,11 @@ Solution stochastic_descent(const Minimization& task, const DescentOptions& opti
 /// Minimises exactly along one coordinate at a time. A LinearObjective needs a smooth loss.
 Solution coordinate_descent(const Minimization& task, const CoordinateOptions& options,
                             const Control& control = {});
+
+/// Needs a smooth loss. A function's Hessian comes from differences of its gradients. The L1
+/// penalty and the bounds are met by proximal Newton steps.
+Solution newton_descent(const Minimization& task, const Stopping& stopping,
+                        const Control& control = {});
 
 /// The objective's value at x. Fills `gradient`, unless it is empty, with sign(0) = 0.
 double evaluate(const Objective& objective, std::span<const double> x, std::span<double> gradient,

@@ -1,8 +1,6 @@
 // Fits on one matrix, which is checked and laid out once for all of them.
 #pragma once
 
-#include <memory>
-
 #include "base/monitor.hpp"
 #include "linalg/rows.hpp"
 #include "pyoptim/linear.hpp"
@@ -20,7 +18,21 @@ struct Venue {
   Index first_problem = 0;
 };
 
-/// As `fit_linear_path`, with `rows` in place of `data.matrix`. Several may run side by side.
+class Shards;
+
+/// What is known of the data without its rows.
+struct Extent {
+  Index columns;
+  Index classes;
+  std::span<const double> class_weights;
+};
+
+/// As `fit_linear_path`, for rows that may be elsewhere.
+std::vector<LinearFit> walk_path(Shards& shards, const Extent& extent, const LinearOptions& options,
+                                 std::span<const double> Cs, const LinearModel& start,
+                                 const Venue& venue);
+
+/// The same, with `rows` in place of `data.matrix`. Several may run side by side.
 std::vector<LinearFit> walk_path(const Rows& rows, const LinearData& data,
                                  const LinearOptions& options, std::span<const double> Cs,
                                  const LinearModel& start, const Venue& venue);

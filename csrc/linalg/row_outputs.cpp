@@ -1,0 +1,160 @@
+#include "linalg/row_outputs.hpp"
+
+#include <array>
+
+#include "linalg/sparse_products.hpp"
+
+namespace pyoptim {
+namespace {
+
+template <class T, class Column>
+simd::StoredRow<T> stored_row(const CsrView<T, Column>& view, Index row) {
+  const Index begin = view.offsets[row];
+  simd::StoredRow<T> stored{view.values + begin, nullptr, nullptr, view.offsets[row + 1] - begin};
+  if constexpr (sizeof(Column) == 4) {
+    stored.short_columns = view.indices + begin;
+  } else {
+    stored.long_columns = view.indices + begin;
+  }
+  return stored;
+}
+
+template <class T>
+void multiply_one(const Rows& rows, const DenseView<T>& view, Indices members, Index count,
+                  const double* weights, double* out) {
+  std::array<const T*, RowOutputs::longest_batch + simd::rows_ahead> starts;  // NOLINT(*-init)
+  for (Index k = 0; k < count + simd::rows_ahead; ++k) {
+    starts[k] = view.data + (members[std::min(k, std::ssize(members) - 1)] * view.row_stride);
+  }
+  rows.routines(view.data).dot_rows(starts.data(), count, weights, view.columns, out);
+}
+
+template <Sparse View>
+void multiply_one(const Rows&, const View& view, Indices members, Index count,
+                  const double* weights, double* out) {
+  for (Index k = 0; k < count; ++k) {
+    const Index begin = view.offsets[members[k]];
+    const Index length = view.offsets[members[k] + 1] - begin;
+    out[k] = sparse_dot(view.values + begin, view.indices + begin, length, weights);
+  }
+}
+
+template <class T>
+void add_one(const Rows& rows, const DenseView<T>& view, Indices members, const double* slopes,
+             double* sums) {
+  std::array<const T*, RowOutputs::longest_batch> starts;  // NOLINT(*-init)
+  std::array<double, RowOutputs::longest_batch> amounts;   // NOLINT(*-init)
+  Index kept = 0;
+  for (Index k = 0; k < std::ssize(members); ++k) {
+    starts[kept] = view.data + (members[k] * view.row_stride);
+    amounts[kept] = slopes[k];
+    kept += static_cast<Index>(slopes[k] != 0);
+  }
+  rows.routines(view.data).add_rows(starts.data(), amounts.data(), kept, view.columns, sums);
+}
+
+template <Sparse View>
+void add_one(const Rows&, const View& view, Indices members, const double* slopes, double* sums) {
+  for (Index k = 0; k < std::ssize(members); ++k) {
+    if (slopes[k] == 0) continue;
+    const Index begin = view.offsets[members[k]];
+    const Index length = view.offsets[members[k] + 1] - begin;
+    sparse_add(
+        view.values + begin, view.indices + begin, length, slopes[k], [](Index) { return 1.0; },
+        sums);
+  }
+}
+
+}  // namespace
+
+RowOutputs::RowOutputs(const Rows& rows, Index outputs)
+    : rows_(&rows),
+      simd_(&rows.routines(static_cast<const double*>(nullptr))),
+      layout_{outputs, round_up(outputs, slack)},
+      batch_size_(std::clamp<Index>(round_up((outputs > 1 ? 32768 : 4096) / rows.mean_length(), 8),
+                                    16, longest_batch)),
+      padded_(outputs > 1 ? batch_size_ * layout_.padded : 0),
+      starts_(outputs > 1 ? batch_size_ : 0) {}
+
+const double* const* RowOutputs::widened(Indices members) {
+  const Index columns = rows_->columns();
+  const auto* doubles = std::get_if<DenseView<double>>(&rows_->view());
+  for (Index k = 0; k < std::ssize(members); ++k) {
+    if (doubles != nullptr) {
+      starts_[k] = doubles->data + (members[k] * doubles->row_stride);
+      continue;
+    }
+    double* copy = copies_.reserve(batch_size_ * columns) + (k * columns);
+    std::fill_n(copy, columns, 0.0);
+    rows_->add(members[k], 1, copy);
+    starts_[k] = copy;
+  }
+  return starts_.data();
+}
+
+void RowOutputs::multiply(Indices members, Index count, const double* weights, double* out) {
+  const auto [outputs, stride] = layout_;
+  std::visit(
+      [&]<class View>(const View& view) {
+        if (layout_.outputs == 1) {
+          multiply_one(*rows_, view, members, count, weights, out);
+        } else if constexpr (Sparse<View>) {
+          for (Index k = 0; k < count; ++k) {
+            rows_->routines(view.values)
+                .sparse_outputs(stored_row(view, members[k]), layout_.outputs, weights,
+                                &padded_[k * layout_.padded]);
+          }
+        } else {
+          std::ranges::fill(padded_, 0.0);
+          simd_->dense_outputs(widened(members.first(count)), count, view.columns, layout_, weights,
+                               padded_.data());
+        }
+      },
+      rows_->view());
+  for (Index k = 0; outputs > 1 && k < count; ++k) {
+    std::copy_n(&padded_[k * stride], outputs, out + (k * outputs));
+  }
+}
+
+void RowOutputs::multiply_where(Indices members, Index count, const double* wanted,
+                                const double* weights, double* out) {
+  if (wanted == nullptr || std::count(wanted, wanted + count, 0) < count / 4) {
+    multiply(members, count, weights, out);
+    return;
+  }
+  std::array<Index, longest_batch> chosen;  // NOLINT(*-init)
+  Index kept = 0;
+  for (Index k = 0; k < count; ++k) {
+    chosen[kept] = members[k];
+    kept += static_cast<Index>(wanted[k] != 0);
+  }
+  if (kept > 0) multiply(std::span(chosen).first(kept), kept, weights, out);
+  for (Index k = count - 1; k >= 0; --k) out[k] = wanted[k] != 0 ? out[--kept] : 0;
+}
+
+void RowOutputs::add(Indices members, const double* slopes, double* sums) {
+  const auto [outputs, stride] = layout_;
+  const Index count = std::ssize(members);
+  std::ranges::fill(padded_, 0.0);
+  for (Index k = 0; outputs > 1 && k < count; ++k) {
+    std::copy_n(slopes + (k * outputs), outputs, &padded_[k * stride]);
+  }
+  std::visit(
+      [&]<class View>(const View& view) {
+        if (layout_.outputs == 1) {
+          add_one(*rows_, view, members, slopes, sums);
+        } else if constexpr (Sparse<View>) {
+          for (Index k = 0; k < count; ++k) {
+            rows_->routines(view.values)
+                .add_sparse_outputs(stored_row(view, members[k]), layout_.outputs,
+                                    &padded_[k * layout_.padded], sums);
+          }
+        } else {
+          simd_->add_dense_outputs(widened(members), count, view.columns, layout_, padded_.data(),
+                                   sums);
+        }
+      },
+      rows_->view());
+}
+
+}  // namespace pyoptim

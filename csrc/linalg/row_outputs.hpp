@@ -1,0 +1,42 @@
+// Batches of rows against a linear model with one output or several.
+#pragma once
+
+#include "base/buffer.hpp"
+#include "linalg/rows.hpp"
+
+namespace pyoptim {
+
+/// Weights are stored by column, with the outputs of one column together, and must be followed by
+/// `slack` more finite values. A batch's values are stored by row in the same way.
+/// One thread uses it at a time.
+class RowOutputs {
+ public:
+  static constexpr Index slack = 8;
+  static constexpr Index longest_batch = 128;
+
+  RowOutputs(const Rows& rows, Index outputs);
+
+  /// As many rows as stay in a near cache from `multiply` to `add`.
+  [[nodiscard]] Index batch_size() const { return batch_size_; }
+
+  /// out = X weights, for the first `count` of `members`. Those after them are prefetched.
+  void multiply(Indices members, Index count, const double* weights, double* out);
+  /// The same, but it may write 0 for a row whose entry of `wanted` is 0. That may be null.
+  void multiply_where(Indices members, Index count, const double* wanted, const double* weights,
+                      double* out);
+  /// sums += X' slopes
+  void add(Indices members, const double* slopes, double* sums);
+
+ private:
+  const double* const* widened(Indices members);
+
+  const Rows* rows_;
+  const simd::Routines<double>* simd_;
+  simd::OutputLayout layout_;
+  Index batch_size_;
+  Point padded_;
+  Buffer<double> copies_;
+  std::vector<const double*> starts_;
+};
+
+}  // namespace pyoptim

@@ -1,0 +1,66 @@
+#include "models/linear/course.hpp"
+
+#include "base/errors.hpp"
+
+namespace pyoptim::linear {
+namespace {
+
+std::string describe(const Summary& summary, double tolerance) {
+  const std::string state =
+      text(" after ", summary.iterations, " iterations, with a relative gap of ",
+           summary.optimality, " against tol=", tolerance, ".");
+  switch (summary.status) {
+    case Status::rounding_floor:
+      return "Met the rounding floor" + state +
+             text(" Raise tol above ", summary.optimality, ", lower C, or scale the data.");
+    case Status::unbounded:
+      return "There is no minimum: unpenalised weights separate the classes, and grow without "
+             "limit. Add a penalty, with a finite C.";
+    default:
+      return describe_stop(summary.status, state);
+  }
+}
+
+}  // namespace
+
+double Course::goal(const Standing& standing) const {
+  const double allowed = tolerance() * size_of(standing);
+  return std::min(allowed,
+                  std::max(std::sqrt(tolerance()) * standing.penalty, tolerance() * allowed));
+}
+
+Progress Course::progress(const Standing& standing) const {
+  // Zero is a dual value too, so no gap is above the objective.
+  const double relative = standing.gap <= 0 ? 0 : std::fmin(standing.gap / size_of(standing), 1.0);
+  return {venue_.first_problem, iterations_, problem_->scale * standing.value, relative};
+}
+
+std::optional<Status> Course::report(const Standing& standing) {
+  require(std::isfinite(standing.value), "The objective overflows. Scale the data down.");
+  ++iterations_;
+  const bool lower = standing.value < best_.value * (1 - 1e-14);
+  const bool nearer = standing.gap < 0.7 * best_.gap;
+  idle_ = lower || nearer ? 0 : idle_ + 1;
+  if (lower) best_.value = standing.value;
+  if (nearer) best_.gap = standing.gap;
+  history_.add(progress(standing));
+  if (const auto stop = venue_.monitor->report(progress(standing), team())) return stop;
+  if (iterations_ == options_->max_iterations) return Status::iteration_limit;
+  return std::nullopt;
+}
+
+Summary Course::finish(Status status, const Standing& standing) {
+  const Progress last = progress(standing);
+  if (status == Status::rounding_floor || status == Status::iteration_limit) {
+    if (tolerance() == 0) {
+      status = Status::budget_spent;
+    } else if (last.optimality <= tolerance()) {
+      status = Status::converged;
+    }
+  }
+  Summary summary{status, {}, last.objective, last.optimality, iterations_, history_.finish(last)};
+  summary.message = describe(summary, tolerance());
+  return summary;
+}
+
+}  // namespace pyoptim::linear

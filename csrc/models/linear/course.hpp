@@ -1,0 +1,94 @@
+// One problem of a linear fit: what is minimised, when that ends, and the words for how it went.
+#pragma once
+
+#include "models/linear/trainer.hpp"
+#include "objective/loss_sum.hpp"
+
+namespace pyoptim::linear {
+
+/// The sum of the losses, plus sum_j l1_j |x_j| + l2_j x_j^2 / 2.
+struct Problem {
+  RowSum* sum;
+  Loss loss;
+  /// Empty if all are zero.
+  Point l1;
+  Point l2;
+  /// The variables with no penalty.
+  std::vector<Index> free;
+  /// What turns this objective into the caller's.
+  double scale = 1;
+  /// Whether the start knows nothing of the solution.
+  bool cold = true;
+  /// Over which the sum now rounds off kinks.
+  double band = 1;
+};
+
+/// How good a point is.
+struct Standing {
+  double value = 0;
+  double penalty = 0;
+  double gap = infinity;
+};
+
+class Course {
+ public:
+  Course(const Problem& problem, const LinearOptions& options, const Venue& venue)
+      : problem_(&problem), options_(&options), venue_(venue) {}
+
+  [[nodiscard]] const Team& team() const { return *venue_.team; }
+  [[nodiscard]] const Monitor& monitor() const { return *venue_.monitor; }
+  [[nodiscard]] double tolerance() const { return options_->tolerance; }
+  [[nodiscard]] std::uint64_t seed() const { return options_->seed; }
+  [[nodiscard]] Index iterations() const { return iterations_; }
+
+  /// What gaps are relative to: the objective, but no less than the rounding of the first one.
+  [[nodiscard]] double size_of(const Standing& standing) const {
+    return standing.value + (unit_roundoff<double> * first_value_);
+  }
+  /// The gap to aim for. It is below the tolerance where the weights change the objective so little
+  /// that they could otherwise be far off.
+  [[nodiscard]] double goal(const Standing& standing) const;
+
+  /// Ends an iteration, and says why to stop if a limit has been reached.
+  std::optional<Status> report(const Standing& standing);
+  /// How many reports running have shown neither a lower objective nor a much lower gap.
+  [[nodiscard]] Index idle() const { return idle_; }
+  void set_first_value(double value) { first_value_ = std::max(first_value_, value); }
+
+  /// A run that ended short of its goal has still converged if it is within the tolerance.
+  Summary finish(Status status, const Standing& standing);
+
+ private:
+  [[nodiscard]] Progress progress(const Standing& standing) const;
+
+  const Problem* problem_;
+  const LinearOptions* options_;
+  Venue venue_;
+  History history_;
+  Index iterations_ = 0;
+  double first_value_ = 0;
+  Standing best_{infinity};
+  Index idle_ = 0;
+};
+
+struct Outcome {
+  Status status;
+  Standing standing;
+  Point x;
+  /// For a loss with kinks.
+  Point dual = {};  // NOLINT(readability-redundant-member-init): may be left out
+};
+
+/// By whichever of the methods below suits the problem.
+Outcome solve(const Problem& problem, Point x, Course& course);
+/// For a smooth loss and no L1 penalty. `excess` may bound the value at x less the minimum.
+Outcome solve_smooth(const Problem& problem, Point x, Course& course, double excess = infinity);
+/// For a loss with kinks.
+Outcome solve_kinked(const Problem& problem, Point x, Course& course);
+/// For a smooth loss and an L1 penalty.
+Outcome solve_sparse(const Problem& problem, Point x, Course& course);
+/// For local rows and an L2 penalty on all weights, with any loss but the logistic one. It hands
+/// over to one of the others if it proves slow.
+Outcome solve_dual(const Problem& problem, Point x, Course& course);
+
+}  // namespace pyoptim::linear

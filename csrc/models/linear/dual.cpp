@@ -1,0 +1,277 @@
+// Coordinate descent on the dual, for data too wide to factor.
+//
+// It maximises  sum_i (a_i y_i - width |a_i| - softness_i a_i^2 / 2) - |X'a|^2 / (2 l2)  over a
+// box, one a_i at a time, and keeps w = X'a / l2. A free intercept asks that the a_i sum to zero;
+// it is the multiplier of that constraint in an augmented Lagrangian, so a step still reads one
+// row.
+#include <cstdio>
+
+#include "base/random.hpp"
+#include "models/linear/course.hpp"
+#include "objective/row_losses.hpp"
+
+namespace pyoptim::linear {
+namespace {
+double knob(const char* name, double otherwise) {
+  const char* value = std::getenv(name);
+  return value ? std::atof(value) : otherwise;
+}
+
+/// All that a step needs but the row, in one cache line.
+struct alignas(64) Variable {
+  double value;
+  double least;
+  double most;
+  double target;
+  double curvature;
+  double softness;
+  Index row;
+};
+
+class DualDescent {
+ public:
+  DualDescent(const Problem& problem, const RowLosses& losses, const Point& start,
+              std::uint64_t seed)
+      : problem_(&problem),
+        losses_(&losses),
+        rows_(&losses.rows()),
+        width_(losses.terms().rounded().width),
+        weights_(rows_->columns()),
+        active_(index_range(0, losses.count())),
+        random_(seed) {
+    make_frame();
+    const Point norms = rows_->norms(frame_, losses.team());
+    if (losses.shape().intercept) {
+      const double typical = gain_ * std::reduce(norms.begin(), norms.end()) / std::ssize(norms);
+      intercept_gain_ = problem.free.empty() ? 1 / problem.l2.back() : knob("RHO", 0.1) * typical;
+      if (!problem.free.empty()) intercept_ = start.back();
+    }
+    const RowTerms& terms = losses.terms();
+    const losses::Rounded box = terms.rounded();
+    for (Index i = 0; i < losses.count(); ++i) {
+      const double y = terms.targets[i];
+      const double reach = terms.kinked() ? terms.weights[i] : 1e300;
+      const Index row = losses.members()[i];
+      variables_.push_back({0, reach * box.least(y), reach * box.most(y), y,
+                            (gain_ * norms[row]) + intercept_gain_ + 1e-300,
+                            terms.kinked() ? 0 : 1 / (2 * terms.weights[i]), row});
+    }
+  }
+
+  /// The passes over all rows that the steps so far amount to.
+  [[nodiscard]] double passes() const { return visits_ / std::ssize(variables_); }
+
+  /// Steps once on each active variable. Returns their slack, each as it was before its step.
+  double sweep() {
+    constexpr Index ahead = 4;
+    random_.shuffle(active_);
+    const Index count = std::ssize(active_);
+    const Frame* frame = frame_.gains.empty() && frame_.centre.empty() ? nullptr : &frame_;
+    double slack = 0;
+    double worst = 0;
+    Index kept = 0;
+    for (Index k = 0; k < count; ++k) {
+      if (k % 256 == 0) losses_->team().poll();
+      if (k + (3 * ahead) < count) {
+        __builtin_prefetch(&variables_[active_[k + (3 * ahead)]]);
+        rows_->prefetch_place(variables_[active_[k + (2 * ahead)]].row);
+        rows_->prefetch(variables_[active_[k + 2]].row);
+      }
+      Variable& v = variables_[active_[k]];
+      const double residual = v.target - rows_->dot(v.row, weights_.data(), frame) - intercept_;
+      const double violation = violation_of(v, residual);
+      if (violation < -worst_) continue;  // held at a bound, and likely to stay
+      active_[kept++] = active_[k];
+      if (violation <= 0) continue;
+      worst = std::max(worst, violation);
+      slack += slack_of(v, residual);
+      const double stiffness = v.curvature / relax_;
+      const double pull = shrink(residual + (v.value * stiffness), width_);
+      const double change = std::clamp(pull / (stiffness + v.softness), v.least, v.most) - v.value;
+      v.value = std::clamp(v.value + change, v.least, v.most);
+      rows_->add(v.row, gain_ * change, weights_.data(), frame);
+      intercept_ += intercept_gain_ * change;
+      total_ += change;
+    }
+    if (!problem_->free.empty()) intercept_ += intercept_gain_ * total_;
+    active_.resize(kept);
+    visits_ += count;
+    worst_ = knob("WORST", 1) * worst;
+    return slack;
+  }
+
+  /// The point in the problem's variables, whose columns are centred even if these are not.
+  [[nodiscard]] Point x() const {
+    Point x = weights_;
+    const double shift = frame_.centre.empty() ? dot(losses_->centre(), weights_) : 0;
+    if (losses_->shape().intercept) x.push_back(intercept_ + shift);
+    return x;
+  }
+
+  /// The objective and the gap, at a dual point that meets the intercept's constraint. Variables
+  /// that had been left out in error come back.
+  Standing check(RowLosses& losses) {
+    const Point point = x();
+    predictions_.resize(variables_.size());
+    losses.predict_at(point, predictions_);
+    Standing standing{0, 0, 0};
+    for (Index j = 0; j < std::ssize(point); ++j) {
+      standing.penalty += problem_->l2[j] * point[j] * point[j] / 2;
+    }
+    standing.gap = balance();
+    active_.clear();
+    for (Index i = 0; i < std::ssize(variables_); ++i) {
+      Variable v = variables_[i];
+      const double residual = v.target - predictions_[i];
+      if (violation_of(v, residual) >= -worst_) active_.push_back(i);
+      v.value = balanced_[i];
+      standing.value += loss_of(v, residual);
+      standing.gap += slack_of(v, residual);
+    }
+    standing.value += standing.penalty;
+    visits_ += 0.3 * std::ssize(variables_);
+    return standing;
+  }
+
+  /// That of the last check, for each member.
+  [[nodiscard]] const Point& dual() const { return balanced_; }
+  Index active() const { return active_.size(); }
+
+ private:
+  void make_frame() {
+    const auto ridge = std::span(problem_->l2).first(rows_->columns());
+    if (std::ranges::count(ridge, ridge[0]) == std::ssize(ridge)) {
+      gain_ = 1 / ridge[0];
+    } else {
+      for (const double l2 : ridge) frame_.gains.push_back(1 / l2);
+    }
+    if (rows_->sparse() || losses_->centre().empty()) return;
+    frame_.centre = losses_->centre();
+    frame_.centred = index_range(0, rows_->columns());
+  }
+
+  /// The dual's steepest ascent along the variable. It is negative if both ways lead down.
+  [[nodiscard]] double violation_of(const Variable& v, double residual) const {
+    const double slope = residual - (v.softness * v.value);
+    const double up = v.value < v.most ? slope - (v.value < 0 ? -width_ : width_) : -infinity;
+    const double down = v.value > v.least ? -slope - (v.value > 0 ? -width_ : width_) : -infinity;
+    return std::max(up, down);
+  }
+
+  [[nodiscard]] double loss_of(const Variable& v, double residual) const {
+    const double beyond = shrink(residual, width_);
+    if (v.softness == 0) return std::max(v.least * beyond, v.most * beyond);
+    const double best = std::clamp(beyond / v.softness, v.least, v.most);
+    return best * beyond / 2;
+  }
+
+  [[nodiscard]] double slack_of(const Variable& v, double residual) const {
+    const double a = v.value;
+    return loss_of(v, residual) - (a * (residual - (v.softness * a / 2))) + (width_ * std::abs(a));
+  }
+
+  /// Takes the sum of the variables from those nearest to indifference, and returns the part of the
+  /// gap that comes from w no longer being X'a.
+  double balance() {
+    balanced_.clear();
+    for (const Variable& v : variables_) balanced_.push_back(v.value);
+    if (problem_->free.empty()) return 0;
+    total_ = std::reduce(balanced_.begin(), balanced_.end());
+    double left = total_;
+    double length = 0;
+    for (const bool only_free : {true, false}) {
+      for (Index i = 0; i < std::ssize(variables_) && left != 0; ++i) {
+        const Variable& v = variables_[i];
+        if (balanced_[i] * left <= 0 || (only_free && (v.value == v.least || v.value == v.most)))
+          continue;
+        const double change = std::abs(left) < std::abs(balanced_[i]) ? left : balanced_[i];
+        balanced_[i] -= change;
+        left -= change;
+        length += std::abs(change) * std::sqrt(v.curvature);
+      }
+    }
+    return length * length / 2;
+  }
+
+  const Problem* problem_;
+  const RowLosses* losses_;
+  const Rows* rows_;
+  double width_;
+  double relax_ = knob("RELAX", 1);
+  Frame frame_;
+  /// 1 / l2 if that is the same for all columns. Otherwise the frame has it.
+  double gain_ = 1;
+  double intercept_gain_ = 0;
+
+  std::vector<Variable> variables_;
+  Point weights_;
+  double intercept_ = 0;
+  double total_ = 0;
+
+  std::vector<Index> active_;
+  double worst_ = infinity;
+  double visits_ = 0;
+  Random random_;
+  Point predictions_;
+  Point balanced_;
+};
+
+Outcome hand_over(const Problem& problem, const DualDescent& descent, const Standing& standing,
+                  Course& course) {
+  Problem warm = problem;
+  warm.cold = false;
+  RowLosses& losses = *problem.sum->local();
+  if (!losses.terms().kinked()) return solve_smooth(warm, descent.x(), course, standing.gap);
+  Point multipliers = descent.dual();
+  for (Index i = 0; i < losses.count(); ++i) multipliers[i] /= losses.terms().weights[i];
+  warm.band =
+      problem.band * std::clamp(std::sqrt(standing.gap / course.size_of(standing)), 0.01, 1.0);
+  losses.restart(std::move(multipliers), warm.band);
+  return solve_kinked(warm, descent.x(), course);
+}
+
+}  // namespace
+
+Outcome solve_dual(const Problem& problem, Point x, Course& course) {
+  RowLosses& losses = *problem.sum->local();
+  const bool kinked = losses.terms().kinked();
+  DualDescent descent(problem, losses, x, course.seed());
+  Standing standing{0, 0, descent.sweep()};
+  course.set_first_value(standing.gap);
+  double aim = knob("FIRST", 0.03) * standing.gap;
+  while (true) {
+    constexpr int most_sweeps = 200;
+    const double passes = descent.passes();
+    double slack = infinity;
+    for (int sweep = 0; sweep < most_sweeps && slack > aim && descent.passes() < passes + 25 &&
+                        !course.monitor().out_of_time();
+         ++sweep) {
+      slack = descent.sweep();
+      if (std::getenv("TRACE"))
+        std::printf("   sweep active %ld slack %.3g\n", descent.active(), slack);
+    }
+    const double before = standing.gap;
+    standing = descent.check(losses);
+    if (std::getenv("TRACE"))
+      std::printf("check passes %.1f value %.10g gap %.3g\n", descent.passes(), standing.value,
+                  standing.gap / standing.value);
+    auto stop = course.report(standing);
+    // A smooth problem goes further, as in solve_smooth, which then has the last word.
+    const double goal = course.goal(standing) * (kinked ? 1 : std::min(course.tolerance(), 1.0));
+    if (kinked && standing.gap <= goal) stop = Status::converged;
+    if (stop) {
+      Point dual(kinked ? losses.rows().count() : 0);
+      for (Index i = 0; kinked && i < losses.count(); ++i)
+        dual[losses.members()[i]] = descent.dual()[i];
+      return {*stop, standing, descent.x(), std::move(dual)};
+    }
+    const bool slow = slack > aim && standing.gap > 0.3 * before;
+    const bool near_floor = standing.gap <= 1e-13 * course.size_of(standing);
+    if (standing.gap <= goal || slow || near_floor || course.idle() > 2) {
+      return hand_over(problem, descent, standing, course);
+    }
+    aim = std::max(knob("AIM", 0.02) * standing.gap, knob("GOAL", 0.7) * goal);
+  }
+}
+
+}  // namespace pyoptim::linear

@@ -1,0 +1,42 @@
+// The entry points, and the choice of a method.
+#include "models/linear/course.hpp"
+#include "objective/losses.hpp"
+#include "solvers/newton/directions.hpp"
+
+namespace pyoptim {
+namespace {
+
+std::vector<LinearFit> fit_all(const LinearData& data, const LinearOptions& options,
+                               std::span<const double> Cs, const LinearModel& start,
+                               const Control& control) {
+  const Team team(control);
+  Monitor monitor(control);
+  return linear::walk_path(linear::rows_of(data.matrix, team), data, options, Cs, start,
+                           {&team, &monitor});
+}
+
+}  // namespace
+
+linear::Outcome linear::solve(const Problem& problem, Point x, Course& course) {
+  if (!problem.l1.empty()) return solve_sparse(problem, std::move(x), course);
+  LossSum& sum = *problem.sum;
+  const bool penalised = problem.free.empty() || problem.free[0] == sum.shape().columns;
+  if (problem.cold && penalised && problem.loss.type != LossType::logistic &&
+      sum.local() != nullptr && !newton::Directions::factors_at_once(sum)) {
+    return solve_dual(problem, std::move(x), course);
+  }
+  if (traits_of(problem.loss).smooth) return solve_smooth(problem, std::move(x), course);
+  return solve_kinked(problem, std::move(x), course);
+}
+
+LinearFit fit_linear(const LinearData& data, const LinearOptions& options, const Control& control,
+                     const LinearModel& start) {
+  return std::move(fit_all(data, options, {&options.C, 1}, start, control)[0]);
+}
+
+std::vector<LinearFit> fit_linear_path(const LinearData& data, const LinearOptions& options,
+                                       std::span<const double> Cs, const Control& control) {
+  return fit_all(data, options, Cs, {}, control);
+}
+
+}  // namespace pyoptim

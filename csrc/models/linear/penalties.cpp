@@ -1,0 +1,117 @@
+#include "models/linear/penalties.hpp"
+
+#include "objective/losses.hpp"
+#include "solvers/newton/factor.hpp"
+
+namespace pyoptim::linear {
+
+void check_options(const LinearOptions& options, Index classes, Index columns) {
+  using enum LossType;
+  const LossType type = options.loss.type;
+  require(classes > 0 ? type == logistic || type == hinge || type == squared_hinge
+                      : type == epsilon_insensitive || type == squared_epsilon_insensitive,
+          "Classes need the logistic, hinge or squared hinge loss, and values an insensitive one.");
+  require(options.loss.width >= 0 && std::isfinite(options.loss.width),
+          "epsilon must be finite and not negative.");
+  require(options.l1_ratio >= 0 && options.l1_ratio <= 1, "l1_ratio must be from 0 to 1.");
+  require(options.tolerance >= 0, "tol must not be negative.");
+  require(options.max_iterations >= 0, "max_iter must not be negative.");
+  const double scaling = options.intercept_scaling.value_or(1);
+  require(scaling > 1e-150 && scaling < 1e150, "intercept_scaling must be above 0, and finite.");
+  const auto factors = options.penalty_factors;
+  require(factors.empty() || std::ssize(factors) == columns,
+          "There must be a penalty factor for each of the ", columns, " columns.");
+  for (const double factor : factors) {
+    require(factor >= 0 && std::isfinite(factor),
+            "Penalty factors must be finite and not negative.");
+  }
+  require(traits_of(options.loss).smooth ||
+              (options.l1_ratio == 0 && std::ranges::count(factors, 0) == 0),
+          "A loss with a kink needs an L2 penalty on every column. Use its squared form.");
+}
+
+Coordinates::Coordinates(Shards& shards, const LinearOptions& options, Index columns,
+                         double total_weight)
+    : options_(&options) {
+  const bool centred = options.fit_intercept && !options.intercept_scaling;
+  if (!centred && !options.standardize) return;
+  centre_ = shards.column_sums();
+  for (double& entry : centre_) entry /= total_weight;
+  // The second round starts from the exact means, so that nothing cancels.
+  for (int round = 0; options.standardize && round < 2; ++round) {
+    const Point sums = shards.deviations(centre_);
+    spreads_.resize(columns);
+    bool cancelled = false;
+    for (Index j = 0; j < columns; ++j) {
+      const double shift = sums[j] / total_weight;
+      const double variance = (sums[columns + j] / total_weight) - (shift * shift);
+      require(std::isfinite(variance), "The squares of column ", j, " overflow. Scale it down.");
+      cancelled = cancelled || shift * shift > 10 * variance;
+      centre_[j] += shift;
+      const double spread = std::sqrt(std::max(variance, 0.0));
+      spreads_[j] = spread > 4 * unit_roundoff<double> * std::abs(centre_[j]) ? spread : 0;
+    }
+    if (!cancelled) break;
+  }
+  if (!centred) centre_.clear();
+}
+
+Problem Coordinates::problem(RowSum& sum, double strength) const {
+  const ModelShape shape = sum.shape();
+  const double ratio = options_->l1_ratio;
+  Problem problem{&sum,
+                  options_->loss,
+                  Point(ratio > 0 && strength > 0 ? shape.size() : 0),
+                  Point(shape.size()),
+                  {}};
+  for (Index slot = 0; slot < shape.slots(); ++slot) {
+    double factor = strength;
+    double unit = 1;
+    if (slot == shape.columns) {
+      factor = options_->intercept_scaling ? strength : 0;
+      unit = 1 / options_->intercept_scaling.value_or(1);
+    } else {
+      if (!options_->penalty_factors.empty()) factor *= options_->penalty_factors[slot];
+      if (!spreads_.empty() && spreads_[slot] > 0) unit = spreads_[slot];
+    }
+    const double l2 = factor * (1 - ratio) * unit * unit;
+    require(std::isfinite(l2 + (factor * unit)) && (l2 > 1e-300 || factor * (1 - ratio) == 0),
+            "The penalty overflows or underflows. Bring C and the weights nearer to 1.");
+    for (Index v = slot * shape.outputs; v < (slot + 1) * shape.outputs; ++v) {
+      if (!problem.l1.empty()) problem.l1[v] = factor * ratio * unit;
+      problem.l2[v] = l2;
+      if (factor == 0) problem.free.push_back(v);
+    }
+  }
+  return problem;
+}
+
+Point Coordinates::variables_of(const LinearModel& model, Index first,
+                                const ModelShape& shape) const {
+  const auto [columns, outputs, intercept] = shape;
+  Point x(shape.size());
+  for (Index k = 0; k < outputs; ++k) {
+    const auto weights = std::span(model.weights).subspan((first + k) * columns, columns);
+    for (Index j = 0; j < columns; ++j) x[(j * outputs) + k] = weights[j];
+    if (intercept) x[(columns * outputs) + k] = model.intercepts[first + k] + dot(centre_, weights);
+  }
+  if (options_->l1_ratio == 0) newton::remove_common_shift(x, outputs);
+  return x;
+}
+
+LinearModel Coordinates::model_of(const Point& x, const ModelShape& shape) const {
+  const auto [columns, outputs, intercept] = shape;
+  LinearModel model{Point(columns * outputs), Point(outputs)};
+  for (Index j = 0; j < columns; ++j) {
+    // A constant column says nothing that a free intercept does not.
+    if (!centre_.empty() && !spreads_.empty() && spreads_[j] == 0) continue;
+    for (Index k = 0; k < outputs; ++k) model.weights[(k * columns) + j] = x[(j * outputs) + k];
+  }
+  for (Index k = 0; intercept && k < outputs; ++k) {
+    const auto weights = std::span(model.weights).subspan(k * columns, columns);
+    model.intercepts[k] = x[(columns * outputs) + k] - dot(centre_, weights);
+  }
+  return model;
+}
+
+}  // namespace pyoptim::linear

@@ -1,0 +1,220 @@
+#include "models/linear/proximal.hpp"
+
+#include <cstdio>
+
+#include "objective/row_losses.hpp"
+#include "solvers/coordinate/column_solver.hpp"
+#include "solvers/coordinate/gram_solver.hpp"
+
+namespace pyoptim::linear {
+namespace {
+double knob(const char* name, double otherwise) {
+  const char* value = std::getenv(name);
+  return value ? std::atof(value) : otherwise;
+}
+
+/// The most variables in one Hessian. Beyond that, steps take the worst violators in turn.
+constexpr Index largest_hessian = 3000;
+
+/// The `count` candidates whose violations are largest beside their L1 penalties.
+std::vector<Index> worst_of(std::vector<Index> candidates, Index count, std::span<const Term> terms,
+                            const Point& x, const Point& gradient) {
+  if (std::ssize(candidates) <= count) return candidates;
+  std::vector<std::pair<double, Index>> ranked;
+  ranked.reserve(candidates.size());
+  for (const Index j : candidates) {
+    const double violation = terms[j].violation(x[j], gradient[j]);
+    ranked.emplace_back(-violation / (terms[j].l1 + 1e-100), j);
+  }
+  std::ranges::nth_element(ranked, ranked.begin() + count);
+  candidates.resize(count);
+  for (Index k = 0; k < count; ++k) candidates[k] = ranked[k].second;
+  std::ranges::sort(candidates);
+  return candidates;
+}
+
+}  // namespace
+
+WorkingSet choose_variables(std::span<const Term> terms, const Point& x, const Point& gradient,
+                            const Workload& work) {
+  std::vector<Index> free;
+  std::vector<Index> violators;
+  for (Index j = 0; j < std::ssize(x); ++j) {
+    if (terms[j].is_free(x[j])) {
+      free.push_back(j);
+    } else if (terms[j].violation(x[j], gradient[j]) > 0) {
+      violators.push_back(j);
+    }
+  }
+  // Even the first set should cost about as much to solve as a pass does.
+  const double least =
+      std::max(std::min(std::sqrt(work.entries) * knob("FIRSTSET", 0.25), work.rows), 16.0);
+  const Index all = std::ssize(violators);
+  WorkingSet set{{},
+                 std::min(all, std::max<Index>(std::ssize(free) * knob("GROWSET", 1),
+                                               static_cast<Index>(least)))};
+  set.waiting = all - set.entering;
+  std::ranges::merge(free, worst_of(std::move(violators), set.entering, terms, x, gradient),
+                     std::back_inserter(set.variables));
+  return set;
+}
+
+ProximalIterate::ProximalIterate(LossSum& sum, std::span<const Term> terms, Point x, LossValue here,
+                                 ProximalHabits& habits, const newton::Setting& setting)
+    : sum_(&sum), terms_(terms), habits_(&habits), setting_(setting) {
+  adopt(std::move(x), std::move(here));
+}
+
+void ProximalIterate::adopt(Point x, LossValue here) {
+  x_ = std::move(x);
+  loss_ = std::move(here);
+  penalty_ = penalty_at(x_);
+}
+
+double ProximalIterate::penalty_at(const Point& x) const {
+  double sum = 0;
+  for (Index j = 0; j < std::ssize(x); ++j) {
+    if (x[j] != 0) sum += terms_[j].value(x[j]);
+  }
+  return sum;
+}
+
+std::vector<Term> ProximalIterate::terms_of(Indices variables, const Point& curvatures) const {
+  const double accuracy = knob("PACC", 0.03);
+  std::vector<Term> terms;
+  double worst = 0;
+  for (Index a = 0; a < std::ssize(variables); ++a) {
+    const Index j = variables[a];
+    Term& term = terms.emplace_back(terms_[j]);
+    term.tolerance = std::sqrt(curvatures[a] + term.l2);
+    if (term.tolerance > 0) {
+      worst = std::max(worst, term.violation(x_[j], loss_.gradient[j]) / term.tolerance);
+    }
+  }
+  for (Term& term : terms) term.tolerance *= accuracy * worst;
+  return terms;
+}
+
+bool ProximalIterate::prefers_columns(Index size) const {
+  const ModelShape shape = sum_->shape();
+  const bool penalised_intercept = shape.intercept && !terms_.back().is_free(0);
+  if (sum_->local() == nullptr || shape.outputs > 1 || penalised_intercept) return false;
+  if (size > largest_hessian) return true;
+  const Workload work = sum_->workload();
+  const auto width = static_cast<double>(size);
+  const double row =
+      std::min(work.block_cycles(width, true), work.pair_cycles(width, shape.columns));
+  const double by_hessian = (row * loss_.curved_rows) + (20 * width * width);
+  const double sweep = 2 * work.pass_cycles(1) * width / shape.columns;
+  return !habits_->columns_are_slow && by_hessian > knob("SWEEPS", 20) * sweep + 1e5;
+}
+
+Point ProximalIterate::target_by_hessian(Indices variables) {
+  const Index size = std::ssize(variables);
+  const Workload work = sum_->workload();
+  // Sparse rows are not sampled, which would miss their rare columns.
+  const double rows = std::max(habits_->rows_per_variable * size,
+                               4 * work.pass_cycles(1) / work.block_cycles(size, true));
+  const HessianEffort effort{
+      work.pairs > 0 || rows > 0.7 * loss_.curved_rows ? 1 : rows / loss_.curved_rows,
+      habits_->steps < 25 && work.block_cycles(size, true) * work.rows > 1e6};
+  habits_->rows_per_variable *= 1.2;
+  Table hessian = sum_->hessian(variables, effort);
+  Point curvatures(size);
+  for (Index a = 0; a < size; ++a) curvatures[a] = hessian(a, a);
+  if (effort.single_precision &&
+      !std::isfinite(std::reduce(curvatures.begin(), curvatures.end()))) {
+    habits_->steps = 25;
+    return target_by_hessian(variables);
+  }
+  newton::require_finite_curvature(curvatures);
+  for (Index a = 0; a < size; ++a) hessian(a, a) *= effort.single_precision ? 1 + 1e-6 : 1 + 1e-13;
+  Point moved = gather(x_, variables);
+  Point gradient = gather(loss_.gradient, variables);
+  const auto spent =
+      coordinate::minimise_quadratic(hessian, terms_of(variables, curvatures), moved, gradient,
+                                     *setting_.team, {.monitor = setting_.monitor});
+  if (knob("TRACE", 0))
+    std::printf("      gram %ld share %.2f sweeps %ld\n", size, effort.share, spent.sweeps);
+  Point target = x_;
+  for (Index a = 0; a < size; ++a) target[variables[a]] = moved[a];
+  return target;
+}
+
+Point ProximalIterate::target_by_columns(Indices variables) {
+  RowLosses& local = *sum_->local();
+  const ModelShape shape = local.shape();
+  if (!columns_) columns_ = columns_of(local.rows().view(), *setting_.team);
+  if (variables.back() == shape.columns) variables = variables.first(variables.size() - 1);
+  const Index size = std::ssize(variables);
+
+  Point row_curvatures(local.rows().count());
+  for (Index i = 0; i < local.count(); ++i)
+    row_curvatures[local.members()[i]] = local.curvatures()[i];
+  const RowWeights weights(row_curvatures, local.rows().count());
+  std::vector<ColumnFrame> frames(size);
+  Point curvatures(size);
+  const double cycles = 2 * local.workload().pass_cycles(1) / shape.columns;
+  setting_.team->for_ranges(size, 1, cycles, [&](Index begin, Index end, int) {
+    for (Index a = begin; a < end; ++a) {
+      frames[a] = columns_->frame(variables[a], weights);
+      if (!shape.intercept) frames[a] = frames[a].uncentred(weights.total);
+      curvatures[a] = frames[a].squares;
+    }
+  });
+  newton::require_finite_curvature(curvatures);
+
+  Point slopes = local.dual();
+  for (double& slope : slopes) slope = -slope;
+  Point moved = gather(x_, variables);
+  double intercept_move = 0;
+  const auto spent =
+      coordinate::minimise_by_columns({columns_.get(), variables, weights, frames, shape.intercept},
+                                      terms_of(variables, curvatures), moved, slopes,
+                                      &intercept_move, *setting_.team, {100, setting_.monitor});
+  if (knob("TRACE", 0)) std::printf("      columns %ld sweeps %ld\n", size, spent.sweeps);
+  habits_->columns_are_slow = spent.sweeps > 60;
+  Point target = x_;
+  for (Index a = 0; a < size; ++a) {
+    const Index j = variables[a];
+    target[j] = moved[a];
+    if (!local.centre().empty()) intercept_move += local.centre()[j] * (moved[a] - x_[j]);
+  }
+  if (shape.intercept) target.back() += intercept_move;
+  return target;
+}
+
+void ProximalIterate::step(Indices variables) {
+  if (variables.empty()) return;
+  if (loss_.curved_rows > 0 && prefers_columns(std::ssize(variables))) {
+    search(target_by_columns(variables));
+  } else {
+    search(target_by_hessian(worst_of({variables.begin(), variables.end()}, largest_hessian, terms_,
+                                      x_, loss_.gradient)));
+  }
+  ++habits_->steps;
+}
+
+void ProximalIterate::search(Point target) {
+  Point direction = target;
+  add_scaled(-1, x_, direction);
+  const double promised = dot(loss_.gradient, direction) + (penalty_at(target) - penalty_);
+  if (!std::isfinite(promised)) return;
+  const double noise = 1e-13 * (std::abs(loss_.value) + penalty_);
+  LossValue there = sum_->leap(direction);
+  for (double step = 1; step > 0;) {
+    const double rise = there.value + penalty_at(target) - value();
+    if (rise <= (1e-3 * step * std::min(promised, 0.0)) + noise) break;
+    // To the bottom of the parabola through what is known, within reason.
+    const double bottom = -promised * step / (2 * (rise - (promised * step)));
+    step = step < 1e-15 ? 0 : step * (bottom > 0.1 ? std::min(bottom, 0.5) : 0.1);
+    for (Index j = 0; j < std::ssize(x_); ++j) {
+      target[j] = std::clamp(x_[j] + (step * direction[j]), terms_[j].lower, terms_[j].upper);
+    }
+    there = sum_->settle(step);
+    if (knob("TRACE", 0)) std::printf("      cut %g\n", step);
+  }
+  adopt(std::move(target), std::move(there));
+}
+
+}  // namespace pyoptim::linear

@@ -1,0 +1,66 @@
+// Proximal Newton steps on a sum of losses plus a term for each variable.
+#pragma once
+
+#include "linalg/columns.hpp"
+#include "solvers/coordinate/term.hpp"
+#include "solvers/newton/directions.hpp"
+
+namespace pyoptim::linear {
+
+using coordinate::Term;
+
+struct WorkingSet {
+  /// In rising order.
+  std::vector<Index> variables;
+  /// How many of them are held by a kink that they should leave, and how many such were left out.
+  Index entering = 0;
+  Index waiting = 0;
+};
+
+/// The variables that are free of their kinks, and about as many of the worst violators.
+WorkingSet choose_variables(std::span<const Term> terms, const Point& x, const Point& gradient,
+                            const Workload& work);
+
+/// How Hessians are formed. It outlasts a working set, and grows more careful as steps go by.
+struct ProximalHabits {
+  double rows_per_variable = 8;
+  Index steps = 0;
+  bool columns_are_slow = false;
+};
+
+class ProximalIterate {
+ public:
+  /// The sum stands at x, where it is `here`.
+  ProximalIterate(LossSum& sum, std::span<const Term> terms, Point x, LossValue here,
+                  ProximalHabits& habits, const newton::Setting& setting);
+
+  [[nodiscard]] const Point& x() const { return x_; }
+  [[nodiscard]] const LossValue& loss() const { return loss_; }
+  [[nodiscard]] double penalty() const { return penalty_; }
+  [[nodiscard]] double value() const { return loss_.value + penalty_; }
+
+  /// Minimises a quadratic model of the losses over those variables, and searches towards that.
+  void step(Indices variables);
+  /// The sum has been moved to x by other means.
+  void adopt(Point x, LossValue here);
+
+ private:
+  [[nodiscard]] double penalty_at(const Point& x) const;
+  [[nodiscard]] bool prefers_columns(Index size) const;
+  /// Their terms, each with a tolerance that suits its curvature.
+  [[nodiscard]] std::vector<Term> terms_of(Indices variables, const Point& curvatures) const;
+  Point target_by_hessian(Indices variables);
+  Point target_by_columns(Indices variables);
+  void search(Point target);
+
+  LossSum* sum_;
+  std::span<const Term> terms_;
+  ProximalHabits* habits_;
+  newton::Setting setting_;
+  Point x_;
+  LossValue loss_;
+  double penalty_ = 0;
+  std::unique_ptr<Columns> columns_;
+};
+
+}  // namespace pyoptim::linear

@@ -1,0 +1,230 @@
+#include "models/linear/trainer.hpp"
+
+#include "base/errors.hpp"
+#include "models/linear/penalties.hpp"
+#include "solvers/newton/directions.hpp"
+
+namespace pyoptim::linear {
+namespace {
+
+/// The score of a class that has no weight, whose own optimum is minus infinity.
+constexpr double never = -1e30;
+
+/// The problems that one set of rows makes, and their solutions along a path.
+class Trainer {
+ public:
+  Trainer(Shards& shards, const Extent& extent, const LinearOptions& options)
+      : shards_(&shards),
+        extent_(extent),
+        options_(&options),
+        census_(shards.census()),
+        total_(std::reduce(census_.weights.begin(), census_.weights.end())),
+        present_(present_classes()),
+        coordinates_(shards, options, extent.columns, total_) {}
+
+  [[nodiscard]] Index problems() const { return against_rest() ? std::ssize(present_) : 1; }
+  [[nodiscard]] double cycles() const { return 30 * census_.rows * extent_.columns; }
+
+  /// A fit of one problem for each C.
+  [[nodiscard]] std::vector<LinearFit> walk(Index index, std::span<const double> Cs,
+                                            const LinearModel& start, Venue venue) const {
+    const auto sum = shards_->pose(posing(index), *venue.team);
+    const ModelShape shape = sum->shape();
+    const bool warm = !start.weights.empty() && std::ssize(present_) == extent_.classes;
+    Point x = warm ? coordinates_.variables_of(start, against_rest() ? index : 0, shape)
+                   : without_weights(index, shape);
+    std::vector<LinearFit> fits;
+    venue.first_problem += index;
+    for (const double C : Cs) {
+      const double scale = mean_weight() * (C < infinity ? C : 1);
+      Problem problem = coordinates_.problem(*sum, C < infinity ? 1 / scale : 0);
+      problem.scale = scale;
+      problem.cold = fits.empty() && !warm;
+      problem.band = band_;
+      Course course(problem, *options_, venue);
+      Outcome outcome = solve(problem, std::move(x), course);
+      x = std::move(outcome.x);
+      for (double& entry : outcome.dual) entry *= scale;
+      fits.push_back({coordinates_.model_of(x, shape),
+                      {course.iterations()},
+                      std::move(outcome.dual),
+                      course.finish(outcome.status, outcome.standing)});
+      venue.first_problem += problems();
+    }
+    return fits;
+  }
+
+  /// Joins the fits of all problems, and gives the classes with no weight their place.
+  [[nodiscard]] LinearFit join(std::vector<LinearFit> parts) const {
+    LinearFit fit = std::move(parts[0]);
+    const auto append = [](auto& all, const auto& more) {
+      all.insert(all.end(), more.begin(), more.end());
+    };
+    for (const LinearFit& part : std::span(parts).subspan(1)) {
+      append(fit.model.weights, part.model.weights);
+      append(fit.model.intercepts, part.model.intercepts);
+      append(fit.iterations, part.iterations);
+      append(fit.dual, part.dual);
+      merge_into(fit.summary, part.summary);
+    }
+    if (std::ssize(present_) < extent_.classes) {
+      // Two classes were fitted as one score, which they now share.
+      const double share = softmax() ? 0.5 : 1;
+      fit.model.weights = spread_out(fit.model.weights, share, 0);
+      fit.model.intercepts = spread_out(fit.model.intercepts, share, never);
+      fit.dual = spread_out(fit.dual, share, 0);
+    }
+    return fit;
+  }
+
+ private:
+  [[nodiscard]] bool softmax() const { return options_->loss.type == LossType::logistic; }
+  [[nodiscard]] bool against_rest() const { return present_.size() > 2 && !softmax(); }
+  [[nodiscard]] double mean_weight() const { return total_ / census_.rows; }
+
+  [[nodiscard]] std::vector<Index> present_classes() const {
+    require(total_ > 0 && std::isfinite(total_), "The weights must have a finite sum above zero.");
+    std::vector<Index> present;
+    for (Index k = 0; k < extent_.classes; ++k) {
+      if (census_.weights[k] > 0) present.push_back(k);
+    }
+    require(present.size() != 1, "Only one class has rows whose weight is above zero.");
+    return present;
+  }
+
+  /// Wide enough that most rows start where the rounded loss is curved.
+  [[nodiscard]] double first_band() const {
+    if (options_->loss.type != LossType::epsilon_insensitive) return 2;
+    const double centre = coordinates_.centre().empty() ? 0 : census_.targets / total_;
+    const double spread = shards_->target_deviation(centre) / total_;
+    return spread > 0 ? 2 * spread : 1;
+  }
+
+  [[nodiscard]] Posing posing(Index index) const {
+    const Index classes = extent_.classes;
+    Posing posing{options_->loss,
+                  1,
+                  Point(classes, -1),
+                  Point(std::max<Index>(classes, 1)),
+                  options_->fit_intercept,
+                  coordinates_.centre(),
+                  band_};
+    if (classes == 0) posing.class_factors[0] = 1 / mean_weight();
+    const bool together = present_.size() > 2 && softmax();
+    if (together) posing.outputs = std::ssize(present_);
+    for (Index place = 0; place < std::ssize(present_); ++place) {
+      const Index k = present_[place];
+      const bool positive = place == (against_rest() ? index : 1);
+      if (together || positive) posing.class_targets[k] = together ? place : 1;
+      const bool weighted = !extent_.class_weights.empty() && (positive || !against_rest());
+      posing.class_factors[k] = (weighted ? extent_.class_weights[k] : 1) / mean_weight();
+    }
+    return posing;
+  }
+
+  /// The best model that has only a free intercept, or one near it.
+  [[nodiscard]] Point without_weights(Index index, const ModelShape& shape) const {
+    Point x(shape.size());
+    if (coordinates_.centre().empty()) return x;
+    const auto intercepts = std::span(x).last(shape.outputs);
+    const auto weight = [&](Index place) { return census_.weights[present_[place]]; };
+    if (extent_.classes == 0) {
+      intercepts[0] = census_.targets / total_;
+    } else if (!softmax()) {
+      intercepts[0] = (2 * weight(against_rest() ? index : 1) / total_) - 1;
+    } else if (shape.outputs == 1) {
+      intercepts[0] = std::log(weight(1)) - std::log(weight(0));
+    } else {
+      for (Index k = 0; k < shape.outputs; ++k) intercepts[k] = std::log(weight(k));
+      newton::remove_common_shift(intercepts, shape.outputs);
+    }
+    return x;
+  }
+
+  /// From a row for each output that was fitted to a row for each class.
+  [[nodiscard]] Point spread_out(const Point& fitted, double share, double absent) const {
+    const bool shared = present_.size() == 2;
+    const Index width = std::ssize(fitted) / (shared ? 1 : std::ssize(present_));
+    Point all(extent_.classes * width, absent);
+    for (Index place = 0; place < std::ssize(present_); ++place) {
+      for (Index j = 0; j < width; ++j) {
+        all[(present_[place] * width) + j] =
+            shared ? ((2 * place) - 1) * share * fitted[j] : fitted[(place * width) + j];
+      }
+    }
+    return all;
+  }
+
+  Shards* shards_;
+  Extent extent_;
+  const LinearOptions* options_;
+  Census census_;
+  double total_;
+  std::vector<Index> present_;
+  Coordinates coordinates_;
+  double band_ = first_band();
+};
+
+void check_path(const Extent& extent, const LinearOptions& options, std::span<const double> Cs,
+                const LinearModel& start) {
+  check_options(options, extent.classes, extent.columns);
+  for (const double C : Cs) {
+    require(C > 0, "C must be above 0, but it is ", C, ".");
+    require(C < infinity || options.loss.type == LossType::logistic, "C must be finite.");
+  }
+  const Index outputs = extent.classes > 2 ? extent.classes : 1;
+  constexpr double most_weights = 1e9;
+  require(static_cast<double>(outputs) * extent.columns <= most_weights, extent.classes,
+          " classes and ", extent.columns, " columns make more than ", most_weights, " weights.");
+  require(start.weights.empty() || (std::ssize(start.weights) == outputs * extent.columns &&
+                                    std::ssize(start.intercepts) == outputs),
+          "The model to start from must have ", outputs, " outputs of ", extent.columns,
+          " weights.");
+  require(
+      std::isfinite(dot(start.weights, start.weights) + dot(start.intercepts, start.intercepts)),
+      "The model to start from is not finite.");
+}
+
+}  // namespace
+
+Rows rows_of(const DataView& data, const Team& team) {
+  if (!data.transposed) return {data.matrix, team};
+  return Rows(data.matrix, team).transposed({}, team);
+}
+
+std::vector<LinearFit> walk_path(Shards& shards, const Extent& extent, const LinearOptions& options,
+                                 std::span<const double> Cs, const LinearModel& start,
+                                 const Venue& venue) {
+  check_path(extent, options, Cs, start);
+  const Trainer trainer(shards, extent, options);
+  const Index problems = trainer.problems();
+  std::vector<std::vector<LinearFit>> paths(problems);
+  if (shards.local() && problems >= venue.team->size() && venue.monitor->allows_side_by_side() &&
+      problems > 1) {
+    venue.team->for_each(problems, trainer.cycles(), [&](Index index, int) {
+      const Team alone = venue.team->alone();
+      paths[index] = trainer.walk(index, Cs, start, {&alone, venue.monitor, venue.first_problem});
+    });
+  } else {
+    for (Index index = 0; index < problems; ++index)
+      paths[index] = trainer.walk(index, Cs, start, venue);
+  }
+  std::vector<LinearFit> fits;
+  for (Index step = 0; step < std::ssize(Cs); ++step) {
+    std::vector<LinearFit> parts;
+    parts.reserve(problems);
+    for (auto& path : paths) parts.push_back(std::move(path[step]));
+    fits.push_back(trainer.join(std::move(parts)));
+  }
+  return fits;
+}
+
+std::vector<LinearFit> walk_path(const Rows& rows, const LinearData& data,
+                                 const LinearOptions& options, std::span<const double> Cs,
+                                 const LinearModel& start, const Venue& venue) {
+  LocalShard shard(rows, data, *venue.team);
+  return walk_path(shard, {rows.columns(), data.classes, data.class_weights}, options, Cs, start,
+                   venue);
+}
+
+}  // namespace pyoptim::linear

@@ -1,0 +1,113 @@
+#include "linalg/gram_matrix.hpp"
+#include "objective/hessian/parts.hpp"
+
+namespace pyoptim::hessian {
+namespace {
+
+template <class T>
+auto shifter(const simd::Routines<T>& routines, const double*) {
+  return routines.shift_doubles;
+}
+
+template <class T>
+auto shifter(const simd::Routines<T>& routines, const float*) {
+  return routines.shift_floats;
+}
+
+/// out = scale * (the row's values for the variables in `part`, less their centres)
+template <class T>
+void write_row(const Rows& rows, Index row, const Variables& variables, Interval part, double scale,
+               T* out) {
+  const Index* slots = variables.slots.data();
+  const double* centre = variables.centre.data();
+  for (; part.size() > 0 && slots[part.end - 1] == rows.columns(); --part.end) {
+    out[part.size() - 1] = static_cast<T>(scale);
+  }
+  if (part.size() == 0) return;
+  std::visit(
+      [&]<class View>(const View& view) {
+        if constexpr (Sparse<View>) {
+          const auto* end = view.indices + view.offsets[row + 1];
+          const auto* at =
+              std::lower_bound(view.indices + view.offsets[row], end, slots[part.begin]);
+          for (Index a = part.begin; a < part.end; ++a) {
+            while (at != end && *at < slots[a]) ++at;
+            const double value = at != end && *at == slots[a] ? view.values[at - view.indices] : 0;
+            *out++ = static_cast<T>((value - centre[a]) * scale);
+          }
+        } else {
+          const auto* values = view.data + (row * view.row_stride);
+          if (variables.consecutive) {
+            shifter(rows.routines(out), values)(values + slots[part.begin], centre + part.begin,
+                                                scale, part.size(), out);
+            return;
+          }
+          for (Index a = part.begin; a < part.end; ++a) {
+            *out++ = static_cast<T>((values[slots[a]] - centre[a]) * scale);
+          }
+        }
+      },
+      rows.view());
+}
+
+/// The sum over the picks of amounts[i] z z', where z is the row, times the probability of each
+/// variable's output if `by_probability`.
+template <class T>
+Table dense_gram(const RowLosses& losses, const Variables& variables, const Picks& picks,
+                 const Point& amounts, bool by_probability) {
+  Point scales = gather(amounts, picks.positions);
+  const double largest = largest_magnitude(scales);
+  if (largest == 0) return {variables.size(), variables.size()};
+  for (Index k = 0; k < std::ssize(scales); ++k) {
+    const double amount = scales[k] * picks.factors[k] / largest;
+    scales[k] = sizeof(T) == 4 && amount < 1e-20 ? 0 : std::sqrt(amount);  // no subnormals
+  }
+  const Index outputs = losses.shape().outputs;
+  const std::function<void(Interval, Interval, T*)> source = [&](Interval rows, Interval part,
+                                                                 T* out) {
+    for (Index k = rows.begin; k < rows.end; ++k, out += part.size()) {
+      const Index i = picks.positions[k];
+      write_row(losses.rows(), losses.members()[i], variables, part, scales[k], out);
+      const double* probabilities = losses.curvatures() + (i * outputs);
+      for (Index a = part.begin; by_probability && a < part.end; ++a) {
+        const double probability = probabilities[variables.outputs[a]];
+        out[a - part.begin] *= static_cast<T>(probability < 1e-12 ? 0 : probability);
+      }
+    }
+  };
+  Table gram = gram_of_columns(std::ssize(scales), variables.size(), source, losses.team());
+  for (double& entry : gram.values) entry *= largest;
+  return gram;
+}
+
+template <class T>
+Table dense_hessian(const RowLosses& losses, Indices indices, const Picks& picks) {
+  const Variables variables(losses, indices);
+  if (const Index output = variables.only_output(); output >= 0) {
+    return dense_gram<T>(losses, variables, picks, curvatures_in(losses, output), false);
+  }
+  Table hessian = dense_gram<T>(losses, variables, picks, losses.terms().weights, true);
+  for (double& entry : hessian.values) entry = -entry;
+  // Each output's own block is made apart, since q - q^2 would cancel.
+  for (Index output = 0; output < losses.shape().outputs; ++output) {
+    std::vector<Index> places;
+    for (Index a = 0; a < variables.size(); ++a) {
+      if (variables.outputs[a] == output) places.push_back(a);
+    }
+    if (places.empty()) continue;
+    const Table own = dense_hessian<T>(losses, gather(indices, places), picks);
+    for (Index b = 0; b < own.columns; ++b) {
+      for (Index a = 0; a < own.rows; ++a) hessian(places[a], places[b]) = own(a, b);
+    }
+  }
+  return hessian;
+}
+
+}  // namespace
+
+Table by_blocks(const RowLosses& losses, Indices variables, const Picks& picks, bool single) {
+  return single ? dense_hessian<float>(losses, variables, picks)
+                : dense_hessian<double>(losses, variables, picks);
+}
+
+}  // namespace pyoptim::hessian

@@ -1,0 +1,119 @@
+// The explicit Hessians of RowLosses.
+#include "base/random.hpp"
+#include "linalg/segment_sum.hpp"
+#include "objective/hessian/parts.hpp"
+
+namespace pyoptim {
+namespace hessian {
+
+Variables::Variables(const RowLosses& losses, Indices variables) {
+  const ModelShape shape = losses.shape();
+  for (const Index variable : variables) {
+    const Index slot = variable / shape.outputs;
+    if (!slots.empty() && slot < shape.columns && slot != slots.back() + 1) consecutive = false;
+    slots.push_back(slot);
+    outputs.push_back(variable % shape.outputs);
+    centre.push_back(slot < std::ssize(losses.centre()) ? losses.centre()[slot] : 0);
+  }
+}
+
+Point curvatures_in(const RowLosses& losses, Index output) {
+  const Index outputs = losses.shape().outputs;
+  const double* held = losses.curvatures();
+  if (outputs == 1) return {held, held + losses.count()};
+  const Interval wanted = output < 0 ? Interval{0, outputs} : Interval{output, output + 1};
+  Point found(losses.count());
+  for (Index i = 0; i < losses.count(); ++i, held += outputs) {
+    for (Index k = wanted.begin; k < wanted.end; ++k) found[i] += held[k] * (1 - held[k]);
+    found[i] *= losses.terms().weights[i];
+  }
+  return found;
+}
+
+namespace {
+
+/// Rows above a threshold are all kept, and those below it in proportion to their importance.
+Picks pick_rows(const Point& importance, double share) {
+  const Index count = std::ssize(importance);
+  const double wanted = share * (count - std::ranges::count(importance, 0.0));
+  double threshold = share < 1 ? infinity : 0;
+  for (int round = 0; share < 1 && round < 3; ++round) {
+    double below = 0;
+    Index above = 0;
+    for (const double value : importance) {
+      below += value * static_cast<double>(value < threshold);
+      above += static_cast<Index>(value >= threshold);
+    }
+    threshold = std::min(threshold, below / std::max(wanted - above, 1.0));
+  }
+  Picks picks{std::vector<Index>(count + 1), {}};
+  Random random(0);
+  Index kept = 0;
+  for (Index i = 0; i < count; ++i) {
+    picks.positions[kept] = i;
+    kept += static_cast<Index>(importance[i] > threshold * random.uniform());
+  }
+  picks.positions.resize(kept);
+  picks.factors.reserve(kept);
+  for (const Index i : picks.positions) {
+    picks.factors.push_back(std::max(threshold / importance[i], 1.0));
+  }
+  return picks;
+}
+
+}  // namespace
+}  // namespace hessian
+
+Table RowLosses::hessian(Indices variables, const HessianEffort& effort) {
+  const Index size = std::ssize(variables);
+  const Index output = hessian::Variables(*this, variables).only_output();
+  const auto picks = hessian::pick_rows(hessian::curvatures_in(*this, output), effort.share);
+  const double by_pairs = workload_.pair_cycles(size, shape_.columns);
+  if (by_pairs < workload_.block_cycles(size, effort.single_precision)) {
+    const double cycles = by_pairs * std::ssize(picks.positions);
+    if (auto found = hessian::by_pairs(*this, variables, picks, cycles)) return std::move(*found);
+  }
+  return hessian::by_blocks(*this, variables, picks, effort.single_precision);
+}
+
+Point RowLosses::hessian_diagonal() {
+  const Index outputs = shape_.outputs;
+  const Index first_intercept = shape_.columns * outputs;
+  const Point zeros(centre_.empty() ? shape_.columns : 0);
+  const double* centre = centre_.empty() ? zeros.data() : centre_.data();
+  // Sparse rows leave out the centre's own square, which every row has.
+  const double stored = rows_.sparse() ? 0 : 1;
+  const auto add = [&](Index begin, Index end, double* sums, const Team& team) {
+    Point amounts(outputs);
+    for (Index i = begin; i < end; ++i) {
+      if (i % 256 == 0) team.poll();
+      for (Index k = 0; k < outputs; ++k) {
+        const double held = curvatures_[(i * outputs) + k];
+        amounts[k] = outputs == 1 ? held : terms_.weights[i] * held * (1 - held);
+        sums[first_intercept + k] += amounts[k];
+      }
+      const double first = amounts[0];
+      const auto square = [&](Index j, double x) {
+        return stored > 0 ? (x - centre[j]) * (x - centre[j]) : x * (x - (2 * centre[j]));
+      };
+      if (outputs > 1) {
+        rows_.for_entries(members_[i], [&](Index j, double x) {
+          add_scaled(square(j, x), amounts, {sums + (j * outputs), amounts.size()});
+        });
+      } else if (first > 0) {
+        rows_.for_entries(members_[i], [&](Index j, double x) { sums[j] += first * square(j, x); });
+      }
+    }
+  };
+  Point diagonal =
+      sum_over_segments(count(), first_intercept + outputs, 2 * pass_cycles(), *team_, add);
+  for (Index v = 0; stored == 0 && v < std::ssize(centre_) * outputs; ++v) {
+    const double own =
+        centre[v / outputs] * centre[v / outputs] * diagonal[first_intercept + (v % outputs)];
+    diagonal[v] = std::max(diagonal[v] + own, 1e-15 * own);
+  }
+  diagonal.resize(shape_.size());
+  return diagonal;
+}
+
+}  // namespace pyoptim

@@ -1,0 +1,258 @@
+#include "objective/row_losses.hpp"
+
+#include <utility>
+
+#include "linalg/segment_sum.hpp"
+
+namespace pyoptim {
+namespace {
+
+Workload workload_of(const Rows& rows, Indices members) {
+  const auto count = static_cast<double>(members.size());
+  return std::visit(
+      [&]<class View>(const View& view) {
+        if constexpr (Sparse<View>) {
+          Index entries = 0;
+          double pairs = 1;
+          for (const Index row : members) {
+            const Index length = view.offsets[row + 1] - view.offsets[row];
+            entries += length;
+            pairs += static_cast<double>(length * (length + 1) / 2);
+          }
+          return Workload{count, static_cast<double>(entries), pairs};
+        } else {
+          return Workload{count, count * view.columns, 0};
+        }
+      },
+      rows.view());
+}
+
+}  // namespace
+
+RowLosses::RowLosses(Rows rows, std::vector<Index> members, RowTerms terms, bool intercept,
+                     Point centre, const Team& team)
+    : rows_(std::move(rows)),
+      members_(std::move(members)),
+      terms_(std::move(terms)),
+      shape_{rows_.columns(), terms_.outputs, intercept},
+      centre_(std::move(centre)),
+      team_(&team),
+      workload_(workload_of(rows_, members_)),
+      predictions_(count() * shape_.outputs),
+      curvatures_(count() * shape_.outputs),
+      changes_(count() * shape_.outputs),
+      offsets_(shape_.outputs) {
+  std::fill_n(changes_.data(), count() * shape_.outputs, 0.0);
+}
+
+template <class Body>
+Point RowLosses::sum_batches(Index width, double cycles, const Body& body) {
+  constexpr Index batches_between_polls = 64;
+  const auto segment = [&](Index begin, Index end, double* totals, const Team& team) {
+    RowOutputs products(rows_, shape_.outputs);
+    const Index size = products.batch_size();
+    const Point room(round_up(size * shape_.outputs, simd::padding));
+    Workspace space{std::move(products), room, room, room};
+    for (Index first = begin, done = 1; first < end; first += size, ++done) {
+      if (done % batches_between_polls == 0) team.poll();
+      body(first, std::min(size, end - first), space, totals);
+    }
+  };
+  return sum_over_segments(count(), width, cycles + (8.0 * count() * shape_.outputs), *team_,
+                           segment);
+}
+
+void RowLosses::load(const Point& x) {
+  const auto [columns, outputs, intercept] = shape_;
+  loaded_.reserve(x.size() + RowOutputs::slack);
+  loaded_.assign(x.begin(), x.end());
+  loaded_.resize(x.size() + RowOutputs::slack);
+  if (intercept) std::copy_n(&x[columns * outputs], outputs, offsets_.begin());
+  for (Index j = 0; j < std::ssize(centre_); ++j) {
+    for (Index k = 0; k < outputs; ++k) offsets_[k] -= centre_[j] * x[(j * outputs) + k];
+  }
+}
+
+void RowLosses::predict(Index first, Index count, Workspace& space, double* out) const {
+  space.products.multiply(members().subspan(first), count, loaded_.data(), out);
+  add_offsets(count, out);
+}
+
+void RowLosses::add_offsets(Index count, double* out) const {
+  const Index outputs = shape_.outputs;
+  for (Index k = 0; shape_.intercept && k < outputs; ++k) {
+    const double offset = offsets_[k];
+    for (Index i = 0; i < count; ++i) out[(i * outputs) + k] += offset;
+  }
+}
+
+void RowLosses::gather_slopes(Index first, Index count, Workspace& space, double* totals) const {
+  const auto [columns, outputs, intercept] = shape_;
+  space.products.add(members().subspan(first, count), space.slopes.data(), totals);
+  for (Index k = 0; intercept && k < outputs; ++k) {
+    double sum = 0;
+    for (Index i = 0; i < count; ++i) sum += space.slopes[(i * outputs) + k];
+    totals[(columns * outputs) + k] += sum;
+  }
+}
+
+Point RowLosses::gradient_of(Point totals) const {
+  const Index outputs = shape_.outputs;
+  totals.resize(shape_.size());
+  for (Index j = 0; j < std::ssize(centre_); ++j) {
+    for (Index k = 0; k < outputs; ++k) {
+      totals[(j * outputs) + k] -= centre_[j] * totals[(shape_.columns * outputs) + k];
+    }
+  }
+  return totals;
+}
+
+template <class Prepare>
+LossValue RowLosses::evaluate(int reads, const Prepare& prepare) {
+  const Index extras = shape_.size() + RowOutputs::slack;
+  const Index outputs = shape_.outputs;
+  Point totals = sum_batches(
+      extras + 2, reads * pass_cycles(),
+      [&](Index first, Index count, Workspace& space, double* sums) {
+        prepare(first, count, space);
+        double* curvatures = &curvatures_[first * outputs];
+        sums[extras] += terms_.derive(
+            {first, count, &predictions_[first * outputs], space.slopes.data(), curvatures}, true);
+        sums[extras + 1] +=
+            outputs > 1 ? count : count - std::count(curvatures, curvatures + count, 0);
+        gather_slopes(first, count, space, sums);
+      });
+  LossValue found{totals[extras] + frozen_.value + (step_ * frozen_.slope), {}, totals[extras + 1]};
+  found.gradient = gradient_of(std::move(totals));
+  if (!frozen_.gradient.empty()) add_scaled(1, frozen_.gradient, found.gradient);
+  return found;
+}
+
+LossValue RowLosses::move_to(const Point& x) {
+  load(x);
+  const bool weightless =
+      largest_magnitude(std::span(x).first(shape_.columns * shape_.outputs)) == 0;
+  return evaluate(2, [&](Index first, Index count, Workspace& space) {
+    double* predictions = &predictions_[first * shape_.outputs];
+    if (weightless) {
+      std::fill_n(predictions, count * shape_.outputs, 0.0);
+      add_offsets(count, predictions);
+    } else {
+      predict(first, count, space, predictions);
+    }
+  });
+}
+
+void RowLosses::predict_at(const Point& x, std::span<double> out) {
+  load(x);
+  sum_batches(0, pass_cycles(), [&](Index first, Index count, Workspace& space, double*) {
+    predict(first, count, space, &out[first * shape_.outputs]);
+  });
+}
+
+void RowLosses::start_line(const Point& direction) {
+  frozen_.value += step_ * frozen_.slope;
+  frozen_.slope = dot(frozen_.gradient, direction);
+  step_ = 0;
+}
+
+void RowLosses::aim(const Point& direction) {
+  start_line(direction);
+  predict_at(direction, {changes_.data(), static_cast<std::size_t>(count() * shape_.outputs)});
+}
+
+LossValue RowLosses::leap(const Point& direction) {
+  start_line(direction);
+  load(direction);
+  step_ = 1;
+  return evaluate(2, [&](Index first, Index count, Workspace& space) {
+    const Index at = first * shape_.outputs;
+    predict(first, count, space, &changes_[at]);
+    for (Index k = at; k < at + (count * shape_.outputs); ++k) predictions_[k] += changes_[k];
+  });
+}
+
+LinePoint RowLosses::look(double step) {
+  const double further = step - step_;
+  const Point sums =
+      sum_batches(2, 0, [&](Index first, Index count, Workspace& space, double* out) {
+        const Index values = count * shape_.outputs;
+        const double* changes = &changes_[first * shape_.outputs];
+        const double* predictions = &predictions_[first * shape_.outputs];
+        for (Index k = 0; k < values; ++k)
+          space.values[k] = predictions[k] + (further * changes[k]);
+        std::ignore = terms_.derive(
+            {first, count, space.values.data(), space.slopes.data(), space.curvatures.data()},
+            false);
+        terms_.curve(first, count, space.curvatures.data(), changes, space.values.data());
+        out[0] += terms_.simd->dot_row(changes, nullptr, space.slopes.data(), values);
+        out[1] += terms_.simd->dot_row(changes, nullptr, space.values.data(), values);
+      });
+  return {sums[0] + frozen_.slope, sums[1]};
+}
+
+LossValue RowLosses::settle(double step) {
+  const double further = step - std::exchange(step_, step);
+  return evaluate(1, [&](Index first, Index count, Workspace&) {
+    const Index at = first * shape_.outputs;
+    for (Index k = at; further != 0 && k < at + (count * shape_.outputs); ++k) {
+      predictions_[k] += further * changes_[k];
+    }
+  });
+}
+
+Point RowLosses::hessian_times(const Point& direction) {
+  load(direction);
+  const Index outputs = shape_.outputs;
+  const auto body = [&](Index first, Index count, Workspace& space, double* sums) {
+    const double* curvatures = &curvatures_[first * outputs];
+    space.products.multiply_where(members().subspan(first), count,
+                                  outputs == 1 ? curvatures : nullptr, loaded_.data(),
+                                  space.values.data());
+    add_offsets(count, space.values.data());
+    terms_.curve(first, count, curvatures, space.values.data(), space.slopes.data());
+    gather_slopes(first, count, space, sums);
+  };
+  return gradient_of(sum_batches(shape_.size() + RowOutputs::slack, 2 * pass_cycles(), body));
+}
+
+Audit RowLosses::audit(double share) {
+  const auto body = [&](Index first, Index count, Workspace& space, double* out) {
+    const Audit part = terms_.audit({first, count, &predictions_[first * shape_.outputs],
+                                     space.slopes.data(), space.curvatures.data()},
+                                    share);
+    out[0] += part.loss;
+    out[1] += part.slack;
+  };
+  const Point sums = sum_batches(2, (share < 1 ? 50.0 : 0.0) * count(), body);
+  return {sums[0] + frozen_.value + (step_ * frozen_.slope), sums[1]};
+}
+
+LossValue RowLosses::round_off(double band) {
+  const losses::Rounded old = terms_.rounded();
+  terms_.band = band;
+  return evaluate(1, [&](Index first, Index count, Workspace&) {
+    for (Index i = first; i < first + count; ++i) {
+      const double y = terms_.targets[i];
+      terms_.multipliers[i] =
+          old.multiplier(old.pull(predictions_[i], y, terms_.multipliers[i]), y);
+    }
+  });
+}
+
+void RowLosses::restart(Point multipliers, double band) {
+  terms_.multipliers = std::move(multipliers);
+  terms_.band = band;
+}
+
+Point RowLosses::dual() {
+  Point found(rows_.count());
+  sum_batches(0, 0, [&](Index first, Index count, Workspace& space, double*) {
+    std::ignore = terms_.derive(
+        {first, count, &predictions_[first], space.slopes.data(), space.curvatures.data()}, false);
+    for (Index i = 0; i < count; ++i) found[members_[first + i]] = -space.slopes[i];
+  });
+  return found;
+}
+
+}  // namespace pyoptim

@@ -1,0 +1,180 @@
+#include "objective/row_terms.hpp"
+
+#include <array>
+#include <utility>
+
+namespace pyoptim {
+namespace {
+
+using Scratch = std::array<double, RowTerms::longest>;
+
+template <class Loss>
+double derive_each(const Loss& loss, const RowTerms& terms, const TermBatch& batch,
+                   bool with_value) {
+  const double* __restrict y = &terms.targets[batch.first];
+  const double* __restrict weights = &terms.weights[batch.first];
+  const double* __restrict p = batch.predictions;
+  for (Index i = 0; i < batch.count; ++i) {
+    batch.slopes[i] = weights[i] * loss.slope(p[i], y[i]);
+    batch.curvatures[i] = weights[i] * loss.curvature(p[i], y[i]);
+  }
+  double sum = 0;
+  for (Index i = 0; with_value && i < batch.count; ++i) sum += weights[i] * loss.value(p[i], y[i]);
+  return sum;
+}
+
+double derive_each(const losses::Logistic&, const RowTerms& terms, const TermBatch& batch,
+                   bool with_value) {
+  using losses::Logistic;
+  const double* __restrict y = &terms.targets[batch.first];
+  const double* __restrict weights = &terms.weights[batch.first];
+  const double* __restrict p = batch.predictions;
+  Scratch odds{};
+  for (Index i = 0; i < batch.count; ++i) odds[i] = -std::abs(p[i]);
+  terms.simd->exponentials(odds.data(), batch.count);
+  for (Index i = 0; i < batch.count; ++i) {
+    const double likelier = 1 / (1 + odds[i]);
+    batch.slopes[i] = weights[i] * Logistic::slope_from(odds[i], likelier, p[i], y[i]);
+    batch.curvatures[i] = weights[i] * Logistic::curvature_from(odds[i], likelier);
+  }
+  if (!with_value) return 0;
+  terms.simd->logarithms_of_one_plus(odds.data(), batch.count);
+  double sum = 0;
+  for (Index i = 0; i < batch.count; ++i) {
+    sum += weights[i] * Logistic::value_from(odds[i], p[i], y[i]);
+  }
+  return sum;
+}
+
+double derive_rounded(const RowTerms& terms, const TermBatch& batch, bool with_value) {
+  const losses::Rounded loss = terms.rounded();
+  const double* __restrict y = &terms.targets[batch.first];
+  const double* __restrict weights = &terms.weights[batch.first];
+  const double* __restrict before = &terms.multipliers[batch.first];
+  const double* __restrict p = batch.predictions;
+  Scratch values;  // NOLINT(*-init): filled below
+  for (Index i = 0; i < batch.count; ++i) {
+    const double pull = loss.pull(p[i], y[i], before[i]);
+    const double u = loss.multiplier(pull, y[i]);
+    batch.slopes[i] = -weights[i] * u;
+    batch.curvatures[i] = weights[i] * loss.curvature(pull, u);
+    values[i] = weights[i] * loss.value(p[i], y[i], before[i], u);
+  }
+  return with_value ? std::reduce(values.begin(), values.begin() + batch.count) : 0;
+}
+
+/// log(sum over k of exp(p_k)) - p_y
+double derive_softmax(const RowTerms& terms, const TermBatch& batch, bool with_value) {
+  const Index outputs = terms.outputs;
+  Scratch others{};
+  double sum = 0;
+  // The exponentials pass through the slopes, which are padded.
+  for (Index i = 0; i < batch.count; ++i) {
+    const double* p = batch.predictions + (i * outputs);
+    double top = p[0];
+    for (Index k = 1; k < outputs; ++k) top = std::max(top, p[k]);
+    for (Index k = 0; k < outputs; ++k) batch.slopes[(i * outputs) + k] = p[k] - top;
+    sum += terms.weights[batch.first + i] * (top - p[Index(terms.targets[batch.first + i])]);
+  }
+  const Index values = batch.count * outputs;
+  std::fill(batch.slopes + values, batch.slopes + round_up(values, simd::padding), 0.0);
+  terms.simd->exponentials(batch.slopes, values);
+  for (Index i = 0; i < batch.count; ++i) {
+    double* slopes = batch.slopes + (i * outputs);
+    double* probabilities = batch.curvatures + (i * outputs);
+    const auto target = static_cast<Index>(terms.targets[batch.first + i]);
+    // The rest are summed apart, so that a small loss and its slope keep their digits.
+    const double own = std::exchange(slopes[target], 0.0);
+    const double rest = std::reduce(slopes, slopes + outputs);
+    const double scale = 1 / (own + rest);
+    const double weight = terms.weights[batch.first + i];
+    for (Index k = 0; k < outputs; ++k) {
+      probabilities[k] = scale * slopes[k];
+      slopes[k] = weight * probabilities[k];
+    }
+    probabilities[target] = scale * own;
+    slopes[target] = -weight * scale * rest;
+    others[i] = rest + (own - 1);
+  }
+  if (!with_value) return 0;
+  terms.simd->logarithms_of_one_plus(others.data(), batch.count);
+  return sum + std::transform_reduce(others.begin(), others.begin() + batch.count,
+                                     &terms.weights[batch.first], 0.0);
+}
+
+/// The divergence from probabilities that give the wrong classes `wrong` in all, to those that give
+/// them `share` of that. `loss` is -log(1 - wrong).
+double divergence(double wrong, double loss, double share) {
+  const double moved = share * wrong;
+  if (moved == 0) return loss;
+  return (moved * std::log(share)) + ((1 - moved) * (std::log1p(-moved) + loss));
+}
+
+/// -log of the target's probability, which may have underflowed.
+double surprise(const RowTerms& terms, const double* p, double target, double wrong) {
+  if (wrong < 0.5) return -std::log1p(-wrong);
+  if (terms.outputs == 1) return losses::Logistic::value(p[0], target);
+  const double top = *std::max_element(p, p + terms.outputs);
+  double total = 0;
+  for (Index k = 0; k < terms.outputs; ++k) total += std::exp(p[k] - top);
+  return top + std::log(total) - p[Index(target)];
+}
+
+}  // namespace
+
+double RowTerms::derive(const TermBatch& batch, bool with_value) const {
+  if (outputs > 1) return derive_softmax(*this, batch, with_value);
+  if (kinked()) return derive_rounded(*this, batch, with_value);
+  return with_loss(loss,
+                   [&](const auto& typed) { return derive_each(typed, *this, batch, with_value); });
+}
+
+Audit RowTerms::audit(const TermBatch& batch, double share) const {
+  Audit found{derive(batch, true), 0};
+  if (kinked()) {
+    const losses::Rounded typed = rounded();
+    found.loss = 0;
+    for (Index i = 0; i < batch.count; ++i) {
+      const Index row = batch.first + i;
+      const double p = batch.predictions[i];
+      const double u =
+          typed.multiplier(typed.pull(p, targets[row], multipliers[row]), targets[row]);
+      const double value = typed.sharp_value(p, targets[row]);
+      found.loss += weights[row] * value;
+      found.slack += weights[row] * (value - typed.support(p, targets[row], u));
+    }
+  } else if (loss.type != LossType::logistic) {
+    // Exact for a squared distance from an interval, which is all that is audited.
+    found.slack = (1 - share) * (1 - share) * found.loss;
+  } else if (share < 1) {
+    for (Index i = 0; i < batch.count; ++i) {
+      const Index row = batch.first + i;
+      const Index at = (i * outputs) + (outputs > 1 ? Index(targets[row]) : 0);
+      const double wrong = std::min(std::abs(batch.slopes[at]) / weights[row], 1.0);
+      const double value = surprise(*this, batch.predictions + (i * outputs), targets[row], wrong);
+      found.slack += weights[row] * divergence(wrong, value, share);
+    }
+  }
+  return found;
+}
+
+void RowTerms::curve(Index first, Index count, const double* curvatures, const double* changes,
+                     double* out) const {
+  if (outputs == 1) {
+    for (Index i = 0; i < count; ++i) out[i] = curvatures[i] * changes[i];
+    return;
+  }
+  for (Index at = 0; at < count * outputs; at += outputs) {
+    const double* q = curvatures + at;
+    const double mean = std::transform_reduce(q, q + outputs, changes + at, 0.0);
+    const double weight = weights[first++];
+    for (Index k = 0; k < outputs; ++k) out[at + k] = weight * q[k] * (changes[at + k] - mean);
+  }
+}
+
+RowTerms RowTerms::subset(Indices positions) const {
+  const auto pick = [&](const Point& all) { return all.empty() ? all : gather(all, positions); };
+  return {loss, outputs, pick(targets), pick(weights), pick(multipliers), band, simd};
+}
+
+}  // namespace pyoptim

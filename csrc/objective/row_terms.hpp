@@ -1,0 +1,52 @@
+// The losses of a list of rows and their derivatives, given the rows' predictions.
+#pragma once
+
+#include "objective/loss_sum.hpp"
+#include "objective/losses.hpp"
+#include "simd/routines.hpp"
+
+namespace pyoptim {
+
+/// The rows `first .. first + count`, which have `outputs` values each in every array.
+struct TermBatch {
+  Index first;
+  Index count;
+  const double* predictions;
+  double* slopes;
+  /// With several outputs, the probabilities q, and a row's Hessian is weight (diag(q) - qq').
+  double* curvatures;
+};
+
+struct RowTerms {
+  /// The most values in a batch with one output.
+  static constexpr Index longest = 128;
+
+  Loss loss;
+  /// More than one means the softmax, and a target is then an output.
+  Index outputs = 1;
+  Point targets;
+  Point weights;
+  /// For a loss with kinks; see losses::Rounded.
+  Point multipliers;
+  double band = 1;
+  const simd::Routines<double>* simd = &simd::routines<double>();
+
+  [[nodiscard]] bool kinked() const { return !traits_of(loss).smooth; }
+  [[nodiscard]] losses::Rounded rounded() const {
+    const bool one_sided = traits_of(loss).classifies;
+    return {one_sided ? 0 : loss.width, band, one_sided ? 0.5 : 0.0};
+  }
+
+  /// Fills in the weighted derivatives, and returns the weighted sum of the losses if it is wanted.
+  [[nodiscard]] double derive(const TermBatch& batch, bool with_value) const;
+  /// Overwrites the slopes and the curvatures.
+  [[nodiscard]] Audit audit(const TermBatch& batch, double share) const;
+
+  /// out = the rows' Hessians times `changes`
+  void curve(Index first, Index count, const double* curvatures, const double* changes,
+             double* out) const;
+
+  [[nodiscard]] RowTerms subset(Indices positions) const;
+};
+
+}  // namespace pyoptim
