@@ -118,7 +118,6 @@ cdef extern from "pyoptim/c_api.h" nogil:
     ctypedef struct pyoptim_function:
         pyoptim_value_function value
         pyoptim_derivative_function gradient
-        pyoptim_derivative_function hessian
         void* user_data
 
     pyoptim_code pyoptim_minimize(

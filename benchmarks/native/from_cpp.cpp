@@ -11,6 +11,7 @@ Model* cpp_fit(const char* estimator, const double* X, Index rows, Index columns
   const Dataset data{DenseView<double>{X, rows, columns}, std::span(y, rows)};
   if (name == "SVC") return new Model(train_svm(data).model);
   if (name == "SVR") return new Model(train_svm(data, {.type = SvmType::epsilon_svr}).model);
+  if (name == "LogisticRegression") return new Model(train_linear(data).model);
   return new Model(train_least_squares(data).model);
 }
 

@@ -45,6 +45,39 @@ Trained least_squares(const Dataset& data, Settings& given) {
   return train_least_squares(data, options, given.finish());
 }
 
+Trained linear(const Dataset& data, Settings& given, LinearOptions options) {
+  given.read("C", options.C);
+  given.read("fit_intercept", options.fit_intercept);
+  given.read("tol", options.tolerance);
+  given.read("max_iter", options.max_iterations);
+  return train_linear(data, options, given.finish());
+}
+
+Trained logistic_regression(const Dataset& data, Settings& given) {
+  LinearOptions options;
+  given.read("l1_ratio", options.l1_ratio);
+  return linear(data, given, options);
+}
+
+Trained linear_svc(const Dataset& data, Settings& given) {
+  LinearOptions options{{LossType::squared_hinge}};
+  given.read("loss", options.loss.type,
+             {{"hinge", LossType::hinge}, {"squared_hinge", LossType::squared_hinge}});
+  given.read("penalty", options.l1_ratio, {{"l1", 1.0}, {"l2", 0.0}});
+  given.read("seed", options.seed);
+  return linear(data, given, options);
+}
+
+Trained linear_svr(const Dataset& data, Settings& given) {
+  LinearOptions options{{LossType::epsilon_insensitive, 0}};
+  given.read("loss", options.loss.type,
+             {{"epsilon_insensitive", LossType::epsilon_insensitive},
+              {"squared_epsilon_insensitive", LossType::squared_epsilon_insensitive}});
+  given.read("epsilon", options.loss.width);
+  given.read("seed", options.seed);
+  return linear(data, given, options);
+}
+
 Trained sgd(const Dataset& data, Settings& given, Loss loss) {
   SgdOptions options;
   options.loss = loss;
@@ -96,6 +129,9 @@ Trained train(std::string_view estimator, const Dataset& data, const pyoptim_opt
                                         {"SVR", kernel_svm<SvmType::epsilon_svr>},
                                         {"NuSVR", kernel_svm<SvmType::nu_svr>},
                                         {"OneClassSVM", kernel_svm<SvmType::one_class>},
+                                        {"LinearSVC", linear_svc},
+                                        {"LinearSVR", linear_svr},
+                                        {"LogisticRegression", logistic_regression},
                                         {"LinearRegression", least_squares},
                                         {"SGDRegressor", sgd_regressor},
                                         {"SGDClassifier", sgd_classifier}});

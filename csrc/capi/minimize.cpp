@@ -48,6 +48,12 @@ Solution by_coordinates(const Minimization& task, Settings& given) {
   return coordinate_descent(task, options, given.finish());
 }
 
+Solution by_newton(const Minimization& task, Settings& given) {
+  Stopping stopping{1e-8, 1000};
+  read_stopping(given, stopping);
+  return newton_descent(task, stopping, given.finish());
+}
+
 FunctionObjective objective_of(const pyoptim_function& function, int n) {
   require(function.value != nullptr, "function.value is NULL.");
   FunctionObjective objective;
@@ -78,7 +84,8 @@ pyoptim_code pyoptim_minimize(const char* solver, const pyoptim_function* functi
     const auto solve = choose<Solver>("The solver", present(solver, "solver"),
                                       {{"GradientDescent", by_gradient},
                                        {"SubgradientDescent", by_subgradient},
-                                       {"CoordinateDescent", by_coordinates}});
+                                       {"CoordinateDescent", by_coordinates},
+                                       {"Newton", by_newton}});
     require(n > 0, "There cannot be ", n, " variables.");
     present(summary, "summary");
     const std::span point(present(x, "x"), n);

@@ -64,7 +64,7 @@ cdef api void valley_gradient(int n, const double* x, double* out, void* user_da
 
 def descend(double[::1] x):
     """Move x to the valley's minimum through the C ABI, and return whether it converged."""
-    cdef po.pyoptim_function function = po.pyoptim_function(valley, valley_gradient, NULL, NULL)
+    cdef po.pyoptim_function function = po.pyoptim_function(valley, valley_gradient, NULL)
     cdef po.pyoptim_summary summary
     cdef po.pyoptim_error error
     with nogil:

@@ -37,6 +37,7 @@ static const struct Estimator {
 } estimators[] = {
     {"SVC", labels},           {"NuSVC", labels},         {"SVR", targets},
     {"NuSVR", targets},        {"OneClassSVM", NULL},     {"LinearRegression", targets},
+    {"LinearSVC", labels},     {"LinearSVR", targets},    {"LogisticRegression", labels},
     {"SGDRegressor", targets}, {"SGDClassifier", labels},
 };
 
@@ -261,7 +262,7 @@ static void bowl_gradient(int n, const double* x, double* gradient, void* centre
 }
 
 static double centre[] = {1, -2};
-static const pyoptim_function function = {bowl, bowl_gradient, NULL, centre};
+static const pyoptim_function function = {bowl, bowl_gradient, centre};
 
 static pyoptim_code minimize(const char* solver, const pyoptim_function* given, const double* upper,
                              const pyoptim_options* options) {
@@ -287,7 +288,7 @@ static void minimises(const char* solver) {
   REFUSED(pyoptim_minimize(solver, &function, 2, out, NULL, NULL, NULL, &summary, &error),
           "finite");
   const pyoptim_code without =
-      minimize(solver, &(pyoptim_function){bowl, 0, 0, centre}, NULL, NULL);
+      minimize(solver, &(pyoptim_function){bowl, NULL, centre}, NULL, NULL);
   CHECK(without == (strcmp(solver, "CoordinateDescent") ? PYOPTIM_INVALID_ARGUMENT : PYOPTIM_OK));
 }
 
@@ -335,5 +336,6 @@ int main(void) {
   minimises("GradientDescent");
   minimises("SubgradientDescent");
   minimises("CoordinateDescent");
+  minimises("Newton");
   return failures == 0 ? EXIT_SUCCESS : EXIT_FAILURE;
 }

@@ -64,6 +64,7 @@ void one_row_allocates_nothing() {
     for (const KernelType kernel : {KernelType::rbf, KernelType::linear}) {
       check_one_row(train_svm(sample.data(), {.kernel = kernel}).model, sample);
     }
+    check_one_row(train_linear(sample.data()).model, sample, true);
     check_one_row(train_least_squares(sample.data()).model, sample);
   }
   const Sample sample(5, 3);

@@ -164,7 +164,6 @@ typedef void (*pyoptim_derivative_function)(int n, const double* x, double* out,
 typedef struct pyoptim_function {
   pyoptim_value_function value;         /* NaN or infinity marks a point outside the domain */
   pyoptim_derivative_function gradient; /* may be NULL for "CoordinateDescent" */
-  pyoptim_derivative_function hessian;  /* n x n; only for "Newton" */
   void* user_data;
 } pyoptim_function;
 

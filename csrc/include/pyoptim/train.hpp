@@ -59,6 +59,10 @@ struct SvmSettings {
                                           const LeastSquaresOptions& options = {},
                                           const Control& control = {});
 
+/// Logistic regression or a linear SVM. The loss says which, and whether y holds labels.
+[[nodiscard]] Trained train_linear(const Dataset& data, const LinearOptions& options = {},
+                                   const Control& control = {});
+
 /// The loss says whether y holds labels.
 [[nodiscard]] Trained train_sgd(const Dataset& data, const SgdOptions& options = {},
                                 const Control& control = {});

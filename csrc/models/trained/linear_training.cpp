@@ -38,6 +38,15 @@ Trained train_least_squares(const Dataset& data, const LeastSquaresOptions& opti
       std::move(fit.summary)};
 }
 
+Trained train_linear(const Dataset& data, const LinearOptions& options, const Control& control) {
+  const Targets targets(data, options.loss);
+  LinearFit fit = fit_linear({data.X, targets.values(), std::ssize(targets.labels), data.weights},
+                             options, control);
+  const bool logistic = options.loss.type == LossType::logistic;
+  return {trained::linear_model(std::move(fit.model), targets.labels, logistic),
+          std::move(fit.summary)};
+}
+
 Trained train_sgd(const Dataset& data, const SgdOptions& options, const Control& control) {
   const Targets targets(data, options.loss);
   const std::vector<double> class_weights(targets.labels.size(), 1.0);
