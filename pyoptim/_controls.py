@@ -46,6 +46,11 @@ class Controls:
     callback: Callback | None = None
     display: Display | None = None
 
+    def show_end(self, problems: int, summary: Mapping[str, Any]) -> None:
+        """Bring the progress bar up to date, as the core shows only some rounds."""
+        if self.display is not None:
+            self.display(problems - 1, summary["nit"], summary["fun"], summary["optimality"])
+
 
 def thread_count(n_jobs: int | None) -> int:
     """Translate joblib's convention to the core's, where 0 is every core and -1 all but one."""

@@ -173,6 +173,10 @@ def assert_optimal(model, X, y, sample_weight=None, rounding=ROUNDING):
     """The fit succeeded, and what it says of itself holds."""
     result = model.result_
     objective, gap = objective_and_gap(model, X, y, sample_weight)
+    if "dual" in result and objective > 0:
+        # A row on the kink adds the rounding of its own score to the gap, at first order.
+        sizes = abs(X) @ np.abs(np.atleast_2d(model.coef_)).T
+        rounding += np.finfo(float).eps * model.C * sizes.sum() / objective
     assert result.success, result.message
     assert result.optimality <= model.tol
     assert abs(result.fun - objective) <= (1e-11 + rounding) * objective + 1e-20

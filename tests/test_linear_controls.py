@@ -102,6 +102,13 @@ def test_a_warm_start_saves_steps_and_keeps_the_optimum(name):
     assert_optimal(model.fit(X[:, :5], y), X[:, :5], y)
 
 
+@pytest.mark.parametrize("name", ["logistic", "logistic-l1", "squared-hinge", "hinge"])
+def test_a_warm_start_with_a_class_that_had_no_weight(name):
+    X, y = sample(name, classes=3)
+    model = make(name, warm_start=True).fit(X, y, y != 1)
+    assert_optimal(model.fit(X, y), X, y)
+
+
 @pytest.mark.parametrize("name", ["logistic", "logistic-l1", "hinge"])
 def test_ctrl_c_ends_a_fit_and_keeps_the_last_model(name):
     X, y = sample(name)

@@ -218,7 +218,7 @@ def test_nan_is_refused_with_its_place(storage):
     [
         (LinearSVC(multi_class="crammer_singer"), "'crammer_singer' is not offered"),
         (LinearSVC(penalty="l1", loss="hinge"), "Use 'squared_hinge'"),
-        (LinearSVC(loss="hinge", penalty_factor=[0, 1, 1]), "factor"),
+        (LinearSVC(loss="hinge", penalty_factor=[0, 1, 1]), "penalty on every column"),
         (LinearSVC(C=np.inf), "'C' parameter"),
         (LinearSVR(epsilon=-1), "'epsilon' parameter"),
         (LogisticRegression(penalty_factor=[1, 1]), r"penalty_factor must have shape \(3,\)"),

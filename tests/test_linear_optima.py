@@ -70,7 +70,7 @@ def test_defaults_converge_on_unscaled_data(name, data):
 def test_a_tol_below_rounding_names_the_floor(name):
     X, y = sample(name, 300, 10)
     with pytest.warns(ConvergenceWarning, match="floor"):
-        model = make(name, tol=1e-30).fit(X, y)
+        model = make(name, tol=1e-60).fit(X, y)
     assert model.result_.status == 4
     assert objective_and_gap(model, X, y)[1] < 1e-12
 

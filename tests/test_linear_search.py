@@ -72,11 +72,12 @@ def test_a_row_listed_twice_counts_twice():
 
 
 def test_a_class_with_fewer_rows_than_folds():
-    rare = np.r_[2, 2, y[2:]]
+    rare = np.r_[2, y[1:]]
     with pytest.warns(UserWarning, match="least populated"):
-        search = LogisticRegressionCV(Cs=3, scoring="neg_log_loss").fit(X, np.r_[3, rare[1:]])
+        search = LogisticRegressionCV(Cs=3, scoring="neg_log_loss", tol=1e-10).fit(X, rare)
     assert np.isfinite(search.scores_).all()
-    assert search.result_.success
+    alone = LogisticRegression(C=search.C_, tol=1e-10).fit(X, rare)
+    assert_allclose(search.intercept_, alone.intercept_, atol=1e-3)
 
 
 def test_threads_and_a_callback_change_nothing():

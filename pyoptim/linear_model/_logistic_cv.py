@@ -136,6 +136,7 @@ class LogisticRegressionCV(LogisticModel):
         problems = int(np.prod(shape)) + self.refit
         with fit_controls(vars(self), type(self).__name__, problems) as controls:
             found = _core.search_logistic(examples.native(), options, *plan, controls)
+            controls.show_end(problems, found["chosen"]["summary"])
         candidates = found["candidates"]
         paths = np.array([self._with_intercepts(fit) for fit in candidates])
         iterations = [max(fit["summary"]["nit"], 1) for fit in candidates]

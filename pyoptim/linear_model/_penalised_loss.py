@@ -124,7 +124,9 @@ class PenalisedLoss(SparsifiableEstimator):
         start = self._start(examples.outputs, examples.X.shape[1])
         problems = 1 if self._loss()[0] is _core.LossType.log_loss else examples.outputs
         with fit_controls(settings, type(self).__name__, problems) as controls:
-            return _core.fit_linear(examples.native(), options, *start, controls)
+            fit = _core.fit_linear(examples.native(), options, *start, controls)
+            controls.show_end(problems, fit["summary"])
+        return fit
 
     def _options(
         self, features: int, settings: Mapping[str, Any], C: float, l1_ratio: float

@@ -177,7 +177,7 @@ void mismatched_arguments_are_refused() {
   const std::array<LogisticSearch::Split, 1> splits{{{beyond, beyond}}};
   check_refused([&] { search_logistic(sample.data(), {}, {splits, one, one}); }, "row 300 of 300");
   check_refused([&] { search_logistic(sample.data(), {}, {{}, one, one}); }, "one split");
-  check_refused([&] { fit_linear({sample.views()[0], one, 2}, {}); }, "targets");
+  check_refused([&] { fit_linear({sample.views()[0], one, 2}, {}); }, "y has 1");
   check_refused([&] { fit_linear({sample.views()[0], sample.labels, 2}, {}); }, "class");
   check_refused([&] { fit_linear(sample.data(), {.C = -1}); }, "C ");
   check_refused([&] { fit_linear(sample.data(), {.penalty_factors = one}); }, "factor");

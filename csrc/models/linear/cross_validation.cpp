@@ -41,6 +41,13 @@ void check_search(const LinearData& data, const LinearOptions& options,
   }
 }
 
+bool has_every_class(const LinearData& data, Indices rows) {
+  Point totals(data.classes);
+  for (const Index row : rows)
+    totals[static_cast<Index>(data.targets[row])] += weight_of(data, row);
+  return std::ranges::min(totals) > 0;
+}
+
 double row_score(LogisticSearch::Score kind, const Point& scores, Index label, Point& shares) {
   if (kind == LogisticSearch::Score::accuracy)
     return static_cast<double>(best_class(scores) == label);
@@ -117,7 +124,12 @@ class Search {
     if (search_->refit) {
       options_.l1_ratio = found_.l1_ratio;
       const Venue venue{&team, &monitor, splits_ * places_};
-      chosen = std::move(walk_path(rows_, data_, options_, {&found_.C, 1}, chosen.model, venue)[0]);
+      // A split that lacks a class has no real score for it to start from.
+      const bool complete = std::ranges::all_of(search_->splits, [&](const auto& split) {
+        return has_every_class(data_, split.training);
+      });
+      const LinearModel start = complete ? chosen.model : LinearModel();
+      chosen = std::move(walk_path(rows_, data_, options_, {&found_.C, 1}, start, venue)[0]);
     }
     return std::move(found_);
   }
