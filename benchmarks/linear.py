@@ -8,6 +8,7 @@ import argparse
 import signal
 import subprocess
 import sys
+import warnings
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -17,6 +18,7 @@ import linear_entrants
 import numpy as np
 import scipy.sparse as sp
 from linear_entrants import ENTRANTS, EPSILON, MULTINOMIAL, SQUARED_SVR, SVR, Problem
+from sklearn.exceptions import ConvergenceWarning
 from sklearn.preprocessing import normalize
 from timing import best_seconds, print_header, print_row
 
@@ -132,6 +134,7 @@ def main() -> None:
     parser.add_argument("--peers", default=sys.executable, help="a Python that has the peers")
     parser.add_argument("--scale", type=float, default=1, help="multiplies the number of rows")
     options = parser.parse_args()
+    warnings.simplefilter("error", ConvergenceWarning)  # a fit that gave up has no time
     data = {label: generate(SHAPES[label], options.scale) for label in options.shapes}
     for table in options.tables:
         if table == "intercept":
