@@ -132,6 +132,7 @@ def objective_and_gap(model, X, y, sample_weight=None):
     means = np.average(X, axis=0, weights=weights)
     if model.standardize:
         units = np.sqrt(np.average((X - means) ** 2, axis=0, weights=weights))
+        units[np.ptp(X[weights > 0], axis=0) == 0] = 1
     if model.fit_intercept:
         scaling, intercepts = model.intercept_scaling or 1, model.intercept_
         if model.intercept_scaling is None:  # the same problem, with less rounding

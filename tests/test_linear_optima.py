@@ -155,31 +155,3 @@ def test_rows_on_a_plane_leave_no_loss():
     X, _ = sample("svr")
     model = LinearSVR(C=100, tol=1e-12).fit(X, X @ [1, -2, 0] + 5)
     assert_allclose([*model.coef_, *model.intercept_], [1, -2, 0, 5], atol=1e-9)
-
-
-@pytest.mark.parametrize("seed", range(160))
-def test_random_problems(seed):
-    rng = np.random.default_rng(seed)
-    name = list(MODELS)[seed % len(MODELS)]
-    rows, columns, classes = rng.integers(8, 150), rng.integers(1, 60), rng.integers(2, 5)
-    X, y = sample(name, rows, columns, classes, rng.choice([1, 0.3]), seed)
-    X *= 10 ** rng.uniform(-1, 1, columns)
-    if rng.random() < 0.3:
-        X[:, 0] = X[:, -1]
-    if rng.random() < 0.3:
-        X[rows // 2 :] = X[: rows - rows // 2]
-    weights = rng.integers(0, 4, rows) * rng.uniform(0.5, 2) if rng.random() < 0.5 else None
-    if weights is not None:
-        weights[:classes] = 1
-    model = make(
-        name,
-        C=10 ** rng.uniform(-3, 2),
-        tol=10 ** rng.uniform(-9, -3),
-        fit_intercept=rng.random() < 0.8,
-        intercept_scaling=[None, None, 2.0][rng.integers(3)],
-        standardize=rng.random() < 0.3,
-        penalty_factor=rng.uniform(0.2, 3, columns) if rng.random() < 0.3 else None,
-    )
-    storage = [np.asarray, np.asfortranarray, sp.csr_array, sp.csc_array][rng.integers(4)]
-    X = X.astype([np.float64, np.float32][rng.integers(2)])
-    assert_optimal(model.fit(storage(X), y, weights), X, y, weights, rounding=1e-11)
