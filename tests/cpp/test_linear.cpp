@@ -1,24 +1,9 @@
 #include <array>
-#include <atomic>
-#include <cstdlib>
-#include <new>
 
+#include "allocations.hpp"
 #include "base/arithmetic.hpp"
 #include "harness.hpp"
 #include "pyoptim/logistic_search.hpp"
-
-namespace {
-std::atomic<int> allocations = 0;
-}  // namespace
-
-// Counted, to show that predicting one row makes none.
-[[gnu::noinline]] void* operator new(std::size_t bytes) {
-  ++allocations;
-  if (void* memory = std::malloc(bytes + 1)) return memory;
-  throw std::bad_alloc();
-}
-[[gnu::noinline]] void operator delete(void* memory) noexcept { std::free(memory); }
-[[gnu::noinline]] void operator delete(void* memory, std::size_t) noexcept { std::free(memory); }
 
 namespace pyoptim::testing {
 namespace {
@@ -93,11 +78,11 @@ void every_form_predicts_alike_and_one_row_allocates_nothing() {
     Values shares(std::max<Index>(outputs, 2));
     std::array<Index, 1> best{};
     for (const MatrixView& view : sample.views(1)) {
-      const int before = allocations;
+      const long before = allocations;
       linear_scores(view, weights, intercepts, std::span(found).first(outputs));
       linear_probabilities(view, weights, intercepts, shares);
       linear_classes(view, weights, intercepts, best);
-      const int made = allocations - before;
+      const long made = allocations - before;
       check(made == 0);
       check_near(std::accumulate(shares.begin(), shares.end(), 0.0), 1, 1e-15);
       check(best[0] == std::ranges::max_element(shares) - shares.begin());
