@@ -10,7 +10,15 @@ from scipy.special import expit
 from sklearn.datasets import load_breast_cancer
 from sklearn.exceptions import ConvergenceWarning
 
-from pyoptim import Function, Huber, LeastSquares, Logistic, Newton, QuadraticProgram
+from pyoptim import (
+    Function,
+    GradientDescent,
+    Huber,
+    LeastSquares,
+    Logistic,
+    Newton,
+    QuadraticProgram,
+)
 
 
 def logistic_violation(X, y, w, l1, l2, low=-np.inf, high=np.inf):
@@ -59,6 +67,13 @@ def test_a_singular_or_vanishing_hessian():
     for far in (Huber(X, y, delta=0.01), Logistic(X, y > 0)):
         found = Newton().minimize(far, np.full(3, 1e4)).x
         assert np.abs(far.gradient(found)).max() <= 1e-8
+
+
+def test_l1_with_a_loss_that_is_almost_all_straight():
+    objective = Huber(*sample("svr", 50, 300), l1=1e-3, delta=0.01)
+    assert_allclose(
+        Newton().minimize(objective).fun, GradientDescent().minimize(objective).fun, rtol=1e-7
+    )
 
 
 def test_a_function_need_not_be_convex():
