@@ -115,7 +115,7 @@ class KinkedSolver {
 
   void take_steps(newton::Iterate& iterate, RowSum& sum, double goal) {
     constexpr int most_steps = 30;
-    double slack = slack_;
+    double slack = moved_ ? slack_ : infinity;
     int idle = 0;
     settled_ = true;
     for (int step = 0; step < most_steps && !course_->monitor().out_of_time(); ++step) {
