@@ -40,9 +40,9 @@ RowLosses::RowLosses(Rows rows, std::vector<Index> members, RowTerms terms, bool
       workload_(workload_of(rows_, members_)),
       predictions_(count() * shape_.outputs),
       curvatures_(count() * shape_.outputs),
+      origins_(count() * shape_.outputs),
       changes_(count() * shape_.outputs),
       offsets_(shape_.outputs) {
-  std::fill_n(changes_.data(), count() * shape_.outputs, 0.0);
 }
 
 template <class Body>
@@ -116,8 +116,9 @@ LossValue RowLosses::evaluate(int reads, const Prepare& prepare) {
       [&](Index first, Index count, Workspace& space, double* sums) {
         prepare(first, count, space);
         double* curvatures = &curvatures_[first * outputs];
-        sums[extras] += terms_.derive(
-            {first, count, &predictions_[first * outputs], space.slopes.data(), curvatures}, true);
+        const TermBatch batch{first, count, &predictions_[first * outputs], space.slopes.data(), curvatures};
+        sums[extras] += terms_.derive(batch, true);
+        if (!terms_.expected.empty()) terms_.bridge(batch);
         sums[extras + 1] +=
             outputs > 1 ? count : count - std::count(curvatures, curvatures + count, 0);
         gather_slopes(first, count, space, sums);
@@ -154,34 +155,39 @@ void RowLosses::start_line(const Point& direction) {
   frozen_.value += step_ * frozen_.slope;
   frozen_.slope = dot(frozen_.gradient, direction);
   step_ = 0;
+  std::swap(origins_, predictions_);
+  load(direction);
+}
+
+void RowLosses::predict_changes(Index first, Index count, Workspace& space) {
+  predict(first, count, space, &changes_[first * shape_.outputs]);
+  if (terms_.expected.empty()) return;
+  terms_.expect({first, count, &origins_[first], nullptr, &curvatures_[first]}, &changes_[first]);
 }
 
 void RowLosses::aim(const Point& direction) {
   start_line(direction);
-  predict_at(direction, {changes_.data(), static_cast<std::size_t>(count() * shape_.outputs)});
+  sum_batches(0, pass_cycles(), [&](Index first, Index count, Workspace& space, double*) {
+    predict_changes(first, count, space);
+  });
 }
 
 LossValue RowLosses::leap(const Point& direction) {
   start_line(direction);
-  load(direction);
   step_ = 1;
   return evaluate(2, [&](Index first, Index count, Workspace& space) {
-    const Index at = first * shape_.outputs;
-    predict(first, count, space, &changes_[at]);
-    for (Index k = at; k < at + (count * shape_.outputs); ++k) predictions_[k] += changes_[k];
+    predict_changes(first, count, space);
+    along(1, first, count, &predictions_[first * shape_.outputs]);
   });
 }
 
 LinePoint RowLosses::look(double step) {
-  const double further = step - step_;
   const Point sums =
       sum_batches(2, 0, [&](Index first, Index count, Workspace& space, double* out) {
         const Index values = count * shape_.outputs;
         const double* changes = &changes_[first * shape_.outputs];
-        const double* predictions = &predictions_[first * shape_.outputs];
-        for (Index k = 0; k < values; ++k)
-          space.values[k] = predictions[k] + (further * changes[k]);
-        std::ignore = terms_.derive(
+        along(step, first, count, space.values.data());
+std::ignore = terms_.derive(
             {first, count, space.values.data(), space.slopes.data(), space.curvatures.data()},
             false);
         terms_.curve(first, count, space.curvatures.data(), changes, space.values.data());
@@ -191,14 +197,21 @@ LinePoint RowLosses::look(double step) {
   return {sums[0] + frozen_.slope, sums[1]};
 }
 
+void RowLosses::along(double step, Index first, Index count, double* out) const {
+  const double* origins = &origins_[first * shape_.outputs];
+  const double* changes = &changes_[first * shape_.outputs];
+  for (Index k = 0; k < count * shape_.outputs; ++k) out[k] = origins[k] + (step * changes[k]);
+}
+
 LossValue RowLosses::settle(double step) {
-  const double further = step - std::exchange(step_, step);
+  step_ = step;
   return evaluate(1, [&](Index first, Index count, Workspace&) {
-    const Index at = first * shape_.outputs;
-    for (Index k = at; further != 0 && k < at + (count * shape_.outputs); ++k) {
-      predictions_[k] += further * changes_[k];
-    }
+    along(step, first, count, &predictions_[first * shape_.outputs]);
   });
+}
+
+LossValue RowLosses::stay() {
+  return evaluate(1, [](Index, Index, Workspace&) {});
 }
 
 Point RowLosses::hessian_times(const Point& direction) {
@@ -214,6 +227,20 @@ Point RowLosses::hessian_times(const Point& direction) {
     gather_slopes(first, count, space, sums);
   };
   return gradient_of(sum_batches(shape_.size() + RowOutputs::slack, 2 * pass_cycles(), body));
+}
+
+Point RowLosses::gradient_for(const Point& slopes) {
+  const auto body = [&](Index first, Index count, Workspace& space, double* sums) {
+    std::copy_n(&slopes[first], count, space.slopes.begin());
+    gather_slopes(first, count, space, sums);
+  };
+  return gradient_of(sum_batches(shape_.size() + RowOutputs::slack, pass_cycles(), body));
+}
+
+Point RowLosses::dual_for(const Point& multipliers) const {
+  Point found(rows_.count());
+  for (Index i = 0; i < count(); ++i) found[members_[i]] = terms_.weights[i] * multipliers[i];
+  return found;
 }
 
 Audit RowLosses::audit(double share) {
@@ -234,13 +261,14 @@ LossValue RowLosses::round_off(double band) {
   return evaluate(1, [&](Index first, Index count, Workspace&) {
     for (Index i = first; i < first + count; ++i) {
       const double y = terms_.targets[i];
-      terms_.multipliers[i] =
+      terms_.expected[i] = terms_.multipliers[i] =
           old.multiplier(old.pull(predictions_[i], y, terms_.multipliers[i]), y);
     }
   });
 }
 
 void RowLosses::restart(Point multipliers, double band) {
+  terms_.expected = multipliers;
   terms_.multipliers = std::move(multipliers);
   terms_.band = band;
 }

@@ -41,6 +41,11 @@ class RowLosses final : public RowSum {
 
   /// The predictions at x, which does not become the current point.
   void predict_at(const Point& x, std::span<double> out);
+  /// The gradient, and from now on the Hessians, if each member had that slope and that curvature.
+  Point gradient_for(const Point& slopes);
+  void assume_curvatures(const Point& curvatures) { std::ranges::copy(curvatures, curvatures_.data()); }
+  /// The dual point that has those multipliers.
+  [[nodiscard]] Point dual_for(const Point& multipliers) const;
   /// Starts the rounding of kinks afresh, about these multipliers.
   void restart(Point multipliers, double band);
 
@@ -74,6 +79,9 @@ class RowLosses final : public RowSum {
   void start_line(const Point& direction);
   void add_offsets(Index count, double* out) const;
   void predict(Index first, Index count, Workspace& space, double* out) const;
+  void along(double step, Index first, Index count, double* out) const;
+  LossValue stay();
+  void predict_changes(Index first, Index count, Workspace& space);
   void gather_slopes(Index first, Index count, Workspace& space, double* totals) const;
   [[nodiscard]] Point gradient_of(Point totals) const;
   [[nodiscard]] std::unique_ptr<RowLosses> subset(Indices positions, double factor) const;
@@ -88,7 +96,8 @@ class RowLosses final : public RowSum {
 
   Buffer<double> predictions_;
   Buffer<double> curvatures_;
-  /// How the predictions change along the line, and where on it they are.
+  /// Where the line starts, how the predictions change along it, and where on it they are.
+  Buffer<double> origins_;
   Buffer<double> changes_;
   double step_ = 0;
   /// The weights being multiplied, and what they add to every row.

@@ -35,7 +35,7 @@ std::unique_ptr<RowLosses> RowLosses::with_columns(Indices columns) const {
 
 LossValue RowLosses::follow(const RowLosses& narrower) {
   std::copy_n(narrower.predictions(), count() * shape_.outputs, predictions_.data());
-  return settle(step_);
+  return stay();
 }
 
 std::unique_ptr<RowLosses> RowLosses::near_kinks(const LossValue& here, double reach) const {
@@ -49,13 +49,13 @@ std::unique_ptr<RowLosses> RowLosses::near_kinks(const LossValue& here, double r
     const double distance = loss.distance(predictions_[i], y, terms_.multipliers[i]);
     positions[kept] = i;
     kept += static_cast<Index>(distance <=
-                               loss.band + (reach * step_ * (typical + std::abs(changes[i]))));
+                               loss.band + (reach * (typical + std::abs(changes[i]))));
   }
   if (kept == 0 || kept > 0.6 * count()) return nullptr;
   positions.resize(kept);
   auto near = subset(positions, 1);
   for (Index k = 0; k < kept; ++k) near->predictions_[k] = predictions_[positions[k]];
-  const LossValue own = near->settle(0);
+  const LossValue own = near->stay();
   near->frozen_ = {here.gradient, here.value - own.value, 0};
   add_scaled(-1, own.gradient, near->frozen_.gradient);
   return near;

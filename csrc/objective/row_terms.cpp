@@ -158,6 +158,27 @@ Audit RowTerms::audit(const TermBatch& batch, double share) const {
   return found;
 }
 
+void RowTerms::bridge(const TermBatch& batch) const {
+  const losses::Rounded typed = rounded();
+  for (Index i = 0, row = batch.first; i < batch.count; ++i, ++row) {
+    const double distance = typed.distance(batch.predictions[i], targets[row], multipliers[row]);
+    const double miss = std::abs(batch.slopes[i] + (weights[row] * expected[row]));
+    const double secant = miss / (std::max(distance, 0.0) + (band / 2));
+    const double kept = miss > 1e-3 * weights[row] ? secant : 0;
+    batch.curvatures[i] = batch.curvatures[i] > 0 ? batch.curvatures[i] : kept;
+  }
+}
+
+void RowTerms::expect(const TermBatch& batch, const double* changes) {
+  const losses::Rounded typed = rounded();
+  for (Index i = 0, row = batch.first; i < batch.count; ++i, ++row) {
+    const double y = targets[row];
+    const double now = typed.multiplier(typed.pull(batch.predictions[i], y, multipliers[row]), y);
+    const double next = typed.multiplier(now - (batch.curvatures[i] * changes[i] / weights[row]), y);
+    expected[row] = next * now < 0 ? 0 : next;
+  }
+}
+
 void RowTerms::curve(Index first, Index count, const double* curvatures, const double* changes,
                      double* out) const {
   if (outputs == 1) {
@@ -174,7 +195,7 @@ void RowTerms::curve(Index first, Index count, const double* curvatures, const d
 
 RowTerms RowTerms::subset(Indices positions) const {
   const auto pick = [&](const Point& all) { return all.empty() ? all : gather(all, positions); };
-  return {loss, outputs, pick(targets), pick(weights), pick(multipliers), band, simd};
+  return {loss, outputs, pick(targets), pick(weights), pick(multipliers), band, pick(expected), simd};
 }
 
 }  // namespace pyoptim

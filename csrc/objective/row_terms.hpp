@@ -29,6 +29,8 @@ struct RowTerms {
   /// For a loss with kinks; see losses::Rounded.
   Point multipliers;
   double band = 1;
+  /// Where Newton's equations last expected the multipliers to be; see `bridge`.
+  Point expected = {};  // NOLINT(readability-redundant-member-init): may be left out
   const simd::Routines<double>* simd = &simd::routines<double>();
 
   [[nodiscard]] bool kinked() const { return !traits_of(loss).smooth; }
@@ -41,6 +43,13 @@ struct RowTerms {
   [[nodiscard]] double derive(const TermBatch& batch, bool with_value) const;
   /// Overwrites the slopes and the curvatures.
   [[nodiscard]] Audit audit(const TermBatch& batch, double share) const;
+
+  /// A row that lies beside a kink has no curvature, so a plain Newton step runs over it. If its
+  /// multiplier was expected elsewhere, this gives it the curvature of the secant to the kink, as in
+  /// the primal-dual method of Chan, Golub and Mulet.
+  void bridge(const TermBatch& batch) const;
+  /// Takes note of a step that will change the predictions by `changes`.
+  void expect(const TermBatch& batch, const double* changes);
 
   /// out = the rows' Hessians times `changes`
   void curve(Index first, Index count, const double* curvatures, const double* changes,

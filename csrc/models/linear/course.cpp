@@ -35,12 +35,12 @@ Progress Course::progress(const Standing& standing) const {
   return {venue_.first_problem, iterations_, problem_->scale * standing.value, relative};
 }
 
-std::optional<Status> Course::report(const Standing& standing) {
+std::optional<Status> Course::report(const Standing& standing, bool advanced) {
   require(std::isfinite(standing.value), "The objective overflows. Scale the data down.");
   ++iterations_;
   const bool lower = standing.value < best_.value * (1 - 1e-14);
   const bool nearer = standing.gap < 0.7 * best_.gap;
-  idle_ = lower || nearer ? 0 : idle_ + 1;
+  idle_ = lower || nearer || advanced ? 0 : idle_ + 1;
   if (lower) best_.value = standing.value;
   if (nearer) best_.gap = standing.gap;
   history_.add(progress(standing));

@@ -49,8 +49,9 @@ class Course {
   /// that they could otherwise be far off.
   [[nodiscard]] double goal(const Standing& standing) const;
 
-  /// Ends an iteration, and says why to stop if a limit has been reached.
-  std::optional<Status> report(const Standing& standing);
+  /// Ends an iteration, and says why to stop if a limit has been reached. `advanced` vouches for
+  /// progress that the standing may not show.
+  std::optional<Status> report(const Standing& standing, bool advanced = false);
   /// How many reports running have shown neither a lower objective nor a much lower gap.
   [[nodiscard]] Index idle() const { return idle_; }
   void set_first_value(double value) { first_value_ = std::max(first_value_, value); }

@@ -7,8 +7,9 @@
 #include <cstdio>
 
 #include "base/random.hpp"
-#include "models/linear/course.hpp"
+#include "models/linear/gap.hpp"
 #include "objective/row_losses.hpp"
+#include "solvers/newton/directions.hpp"
 
 namespace pyoptim::linear {
 namespace {
@@ -114,11 +115,7 @@ class DualDescent {
     const Point point = x();
     predictions_.resize(variables_.size());
     losses.predict_at(point, predictions_);
-    Standing standing{0, 0, 0};
-    for (Index j = 0; j < std::ssize(point); ++j) {
-      standing.penalty += problem_->l2[j] * point[j] * point[j] / 2;
-    }
-    standing.gap = balance();
+    Standing standing{0, ridge_penalty(*problem_, point), balance()};
     active_.clear();
     for (Index i = 0; i < std::ssize(variables_); ++i) {
       Variable v = variables_[i];
@@ -133,8 +130,12 @@ class DualDescent {
     return standing;
   }
 
-  /// That of the last check, for each member.
-  [[nodiscard]] const Point& dual() const { return balanced_; }
+  /// Those of the last check.
+  [[nodiscard]] Point multipliers() const {
+    Point found = balanced_;
+    for (Index i = 0; i < losses_->count(); ++i) found[i] /= losses_->terms().weights[i];
+    return found;
+  }
   Index active() const { return active_.size(); }
 
  private:
@@ -222,11 +223,9 @@ Outcome hand_over(const Problem& problem, const DualDescent& descent, const Stan
   warm.cold = false;
   RowLosses& losses = *problem.sum->local();
   if (!losses.terms().kinked()) return solve_smooth(warm, descent.x(), course, standing.gap);
-  Point multipliers = descent.dual();
-  for (Index i = 0; i < losses.count(); ++i) multipliers[i] /= losses.terms().weights[i];
   warm.band =
       problem.band * std::clamp(std::sqrt(standing.gap / course.size_of(standing)), 0.01, 1.0);
-  losses.restart(std::move(multipliers), warm.band);
+  losses.restart(descent.multipliers(), warm.band);
   return solve_kinked(warm, descent.x(), course);
 }
 
@@ -239,11 +238,14 @@ Outcome solve_dual(const Problem& problem, Point x, Course& course) {
   Standing standing{0, 0, descent.sweep()};
   course.set_first_value(standing.gap);
   double aim = knob("FIRST", 0.03) * standing.gap;
+  // What Newton's method would need in all, in passes over the rows.
+  const double factor = newton::Directions::factor_cost(losses, losses.count());
+  const double budget = kinked ? std::min(10 * factor, 3000.0) : std::min(4 * factor, 200.0);
   while (true) {
     constexpr int most_sweeps = 200;
     const double passes = descent.passes();
     double slack = infinity;
-    for (int sweep = 0; sweep < most_sweeps && slack > aim && descent.passes() < passes + 25 &&
+    for (int sweep = 0; sweep < most_sweeps && slack > aim && descent.passes() < passes + std::min(budget / 8, 25.0) &&
                         !course.monitor().out_of_time();
          ++sweep) {
       slack = descent.sweep();
@@ -259,13 +261,10 @@ Outcome solve_dual(const Problem& problem, Point x, Course& course) {
     // A smooth problem goes further, as in solve_smooth, which then has the last word.
     const double goal = course.goal(standing) * (kinked ? 1 : std::min(course.tolerance(), 1.0));
     if (kinked && standing.gap <= goal) stop = Status::converged;
-    if (stop) {
-      Point dual(kinked ? losses.rows().count() : 0);
-      for (Index i = 0; kinked && i < losses.count(); ++i)
-        dual[losses.members()[i]] = descent.dual()[i];
-      return {*stop, standing, descent.x(), std::move(dual)};
-    }
-    const bool slow = slack > aim && standing.gap > 0.3 * before;
+    if (stop) return {*stop, standing, descent.x(), kinked ? losses.dual_for(descent.multipliers()) : Point()};
+    const double rate = std::log(before / standing.gap) / (descent.passes() - passes);
+    const double aimed = std::max(goal, 1e-13 * standing.value);
+    const bool slow = slack > aim && rate * budget < std::log(standing.gap / aimed);
     const bool near_floor = standing.gap <= 1e-13 * course.size_of(standing);
     if (standing.gap <= goal || slow || near_floor || course.idle() > 2) {
       return hand_over(problem, descent, standing, course);

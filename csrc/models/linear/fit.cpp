@@ -19,10 +19,11 @@ std::vector<LinearFit> fit_all(const LinearData& data, const LinearOptions& opti
 
 linear::Outcome linear::solve(const Problem& problem, Point x, Course& course) {
   if (!problem.l1.empty()) return solve_sparse(problem, std::move(x), course);
+  constexpr double dear_factor = 10;
   LossSum& sum = *problem.sum;
   const bool penalised = problem.free.empty() || problem.free[0] == sum.shape().columns;
   if (problem.cold && penalised && problem.loss.type != LossType::logistic &&
-      sum.local() != nullptr && !newton::Directions::factors_at_once(sum)) {
+      sum.local() != nullptr && newton::Directions::factor_cost(sum, sum.workload().rows) > dear_factor) {
     return solve_dual(problem, std::move(x), course);
   }
   if (traits_of(problem.loss).smooth) return solve_smooth(problem, std::move(x), course);

@@ -64,6 +64,12 @@ Point newton_step(const Problem& problem, const Point& gradient, Indices stepped
 
 }  // namespace
 
+double ridge_penalty(const Problem& problem, const Point& x) {
+  double sum = 0;
+  for (Index j = 0; j < std::ssize(x); ++j) sum += problem.l2[j] * x[j] * x[j];
+  return sum / 2;
+}
+
 double ridge_gap(const Problem& problem, const Point& x, const Point& loss_gradient) {
   double gap = 0;
   for (Index j = 0; j < std::ssize(x); ++j) {

@@ -9,6 +9,8 @@
 
 namespace pyoptim::linear {
 
+double ridge_penalty(const Problem& problem, const Point& x);
+
 /// The penalised variables' part for an L2 penalty. It reads no row.
 double ridge_gap(const Problem& problem, const Point& x, const Point& loss_gradient);
 

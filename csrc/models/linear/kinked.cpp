@@ -4,8 +4,10 @@
 // which gives the next dual point, and then narrows the rounding. Only rows near a kink are curved,
 // so the others sit out the steps as one linear term.
 #include <cstdio>
+#include <utility>
 
 #include "models/linear/gap.hpp"
+#include "models/linear/interior.hpp"
 #include "objective/row_losses.hpp"
 #include "solvers/newton/iterate.hpp"
 
@@ -18,69 +20,59 @@ double knob(const char* name, double otherwise) {
 
 class KinkedSolver {
  public:
-  /// `sum` stands in for the problem's. It is at x, where it is `here`.
-  KinkedSolver(const Problem& problem, RowSum& sum, Point x, LossValue here, double band,
-               Course& course)
+  /// `sum` stands in for the problem's, and rounds off its kinks over `band`.
+  KinkedSolver(const Problem& problem, RowSum& sum, const Point& x, double band, Course& course)
       : problem_(&problem),
         sum_(&sum),
         course_(&course),
-        directions_(problem.l2, {&course.team(), &course.monitor()}),
-        iterate_(sum, directions_, std::move(x), std::move(here)),
-        band_(band),
-        least_band_(1e-9 * band) {
-    assess();
+        directions_(problem.l2, {&course.team(), &course.monitor()}, true),
+        iterate_(sum, directions_, x, sum.move_to(x)),
+        band_(band) {
+    course.set_first_value(std::abs(iterate_.value()));
   }
 
   [[nodiscard]] const Point& x() const { return iterate_.x(); }
   [[nodiscard]] const Standing& standing() const { return standing_; }
-  [[nodiscard]] double slack() const { return slack_; }
+  [[nodiscard]] Outcome outcome(Status status) const { return {status, standing_, x(), sum_->dual()}; }
   [[nodiscard]] double band() const { return band_; }
+  /// Whether the kinks have cut so many steps short that another method should take over.
+  [[nodiscard]] bool crawling() const { return steps_ >= knob("CRAWL", 12); }
 
   /// Minimises the rounded objective until its excess is small beside the slack, or until the gap
-  /// meets `goal` if the slack allows that.
-  void minimise(double goal) {
-    RowLosses* local = sum_->local();
-    const auto near =
-        local != nullptr && moved_ ? local->near_kinks(iterate_.loss(), reach_) : nullptr;
-    if (near) {
-      newton::Iterate inner(*near, directions_, x(), iterate_.loss());
-      take_steps(inner, *near, goal);
-      Point direction = inner.x();
-      add_scaled(-1, x(), direction);
-      const double before = iterate_.value();
-      const double promised = before - inner.value();
-      const double step = iterate_.follow(direction, 0.03, true);
-      // Rows that sat out may have crossed a kink.
-      solved_ = before - iterate_.value() >= promised - std::max(0.1 * slack_, 1e-14 * before);
-      if (std::getenv("TRACE"))
-        std::printf("   near %ld step %.3f solved %d\n", near->count(), step, solved_);
-      reach_ = solved_ ? std::max(reach_ / 2, knob("REACH", 1)) : reach_ * 4;
-      solved_ = solved_ && settled_;
-    } else {
-      take_steps(iterate_, *sum_, goal);
-      solved_ = settled_;
-    }
-    moved_ = true;
+  /// meets `goal` if the slack allows that. Returns whether that made progress.
+  bool minimise(double goal) {
+    const double before = iterate_.value();
+    if (!step_near_kinks(goal)) solved_ = take_steps(iterate_, *sum_, goal);
     assess();
+    const double noise = 1e-14 * standing_.value;
+    const bool tighter = slack_ < 0.7 * least_slack_ && slack_ > noise;
+    if (tighter) least_slack_ = slack_;
+    return tighter || (!solved_ && before - iterate_.value() > noise);
   }
 
-  void narrow() {
-    if (!solved_) return;
-    band_ = std::max(band_ * knob("SHRINK", 0.25), least_band_);
+  /// Moves the rounding to the new dual point, unless the last one has yet to be made the most of.
+  void narrow(double goal) {
+    if (!solved_ || (slack_ < 0.5 * goal && !exhausted_)) return;
+    // A narrow band makes steps short, so it is kept while the slack falls fast without that. It
+    // also magnifies the rounding of the predictions, which near the end can outweigh the slack.
+    double factor = slack_before_ < infinity && slack_ < 0.01 * slack_before_ ? 1 : knob("SHRINK", 0.25);
+    if (exhausted_ && standing_.gap > 2 * slack_) factor = 4;
+    band_ = std::clamp(factor * band_, 1e-8 * problem_->band, problem_->band);
     iterate_.adopt(sum_->round_off(band_));
     directions_.forget();
-    slack_ *= knob("SHRINK", 0.25);
+    slack_before_ = slack_;
+    slack_ *= factor;
+    steps_ = 0;
   }
 
   /// Makes the dual point meet the free intercept's constraint, that it sums to zero.
   void balance() {
-    constexpr int most_rounds = 3;
-    for (int round = 0; round < most_rounds && !balanced(); ++round) {
-      const Index intercept = problem_->free[0];
-      Point direction(x().size());
+    constexpr int most_rounds = 4;
+    for (int round = 0; round < most_rounds && imbalance() > 0; ++round) {
       const double curvature = sum_->hessian(problem_->free, {})(0, 0);
-      direction[intercept] = -iterate_.gradient()[intercept] / std::max(curvature, 1 / band_);
-      iterate_.follow(direction, 1e-9, true);
+      Point direction(x().size());
+      direction.back() = -iterate_.gradient().back() / std::max(curvature, 1 / band_);
+      iterate_.follow(direction, 1e-9, false);
       assess();
     }
   }
@@ -89,7 +81,7 @@ class KinkedSolver {
   void certify_by_step() {
     const double rest = exact_gap(*problem_, x(), iterate_.loss().gradient,
                                   index_range(0, std::ssize(x())), *course_);
-    standing_.gap = std::min(standing_.gap, slack_ + rest);
+    if (rest < 1e-20 * course_->size_of(standing_)) standing_.gap = std::min(standing_.gap, slack_ + rest);
   }
 
   void recompute() {
@@ -97,44 +89,80 @@ class KinkedSolver {
     assess();
   }
 
+  /// The gap, were the dual point balanced.
+  [[nodiscard]] double hoped_gap() const { return standing_.gap - (imbalance() * problem_->band); }
+
  private:
-  [[nodiscard]] double imbalance(const newton::Iterate& iterate) const {
-    return problem_->free.empty() ? 0 : std::abs(iterate.gradient()[problem_->free[0]]);
-  }
-  [[nodiscard]] bool balanced() const {
-    return imbalance(iterate_) * first_band_ <= 1e-15 * standing_.value;
+  /// The size of the dual point's sum, unless that is only the rounding of the predictions.
+  [[nodiscard]] double imbalance() const {
+    if (problem_->free.empty()) return 0;
+    const double resolution = (std::abs(x().back()) + problem_->band) / band_;
+    const double noise = 8 * unit_roundoff<double> *
+                         (sum_->workload().rows + (resolution * iterate_.loss().curved_rows));
+    const double size = std::abs(iterate_.gradient().back());
+    return size > noise ? size : 0;
   }
 
   void assess() {
     const Audit audit = sum_->audit(1);
     slack_ = std::max(audit.slack, 0.0);
+    const double rest = ridge_gap(*problem_, x(), iterate_.loss().gradient);
     standing_ = {audit.loss + iterate_.penalty(), iterate_.penalty(),
-                 slack_ + ridge_gap(*problem_, x(), iterate_.loss().gradient) +
-                     (imbalance(iterate_) * band_)};
+                 slack_ + rest + (imbalance() * problem_->band)};
   }
 
-  void take_steps(newton::Iterate& iterate, RowSum& sum, double goal) {
-    constexpr int most_steps = 30;
-    double slack = moved_ ? slack_ : infinity;
-    int idle = 0;
-    settled_ = true;
-    for (int step = 0; step < most_steps && !course_->monitor().out_of_time(); ++step) {
+  /// Takes the steps on the rows near a kink, where reading all rows is what a step would cost.
+  /// False if it has not, or if rows that sat out have crossed a kink.
+  bool step_near_kinks(double goal) {
+    RowLosses* local = sum_->local();
+    if (local == nullptr || slack_ == infinity || misses_ > 1 ||
+        newton::Directions::factor_cost(*local, iterate_.loss().curved_rows) > knob("NEAR", 1)) {
+      return false;
+    }
+    const auto near = local->near_kinks(iterate_.loss(), knob("REACH", 1) * (misses_ > 0 ? 4 : 1));
+    if (!near) return false;
+    newton::Iterate inner(*near, directions_, x(), iterate_.loss());
+    // With too few rows, the objective falls far below where the last dual point allows it to.
+    const double before = iterate_.value();
+    solved_ = take_steps(inner, *near, goal, before - (100 * slack_));
+    const double promised = before - inner.value();
+    if (promised <= 100 * slack_) {
+      Point direction = inner.x();
+      add_scaled(-1, x(), direction);
+      iterate_.follow(direction, 0.03, true);
+    }
+    const bool kept = before - iterate_.value() >= promised - std::max(0.02 * slack_, 1e-14 * before);
+    if (std::getenv("TRACE")) std::printf("   near %ld kept %d\n", near->count(), kept);
+    misses_ += kept ? 0 : 1;
+    return kept;
+  }
+
+  /// Whether the steps have got as far as they were meant to, or as far as they can.
+  bool take_steps(newton::Iterate& iterate, RowSum& sum, double goal, double lowest = -infinity) {
+    constexpr int most_steps = 12;
+    const double share = knob("INNER", 0.03);
+    double slack = slack_;
+    for (int step = 0, idle = 0; step < most_steps && iterate.value() >= lowest; ++step) {
       const double before = iterate.value();
       iterate.step();
+      ++steps_;
       const double gain = before - iterate.value();
       idle = gain > 1e-15 * std::abs(before) ? 0 : idle + 1;
-      const double excess = std::max(iterate.excess(), 0.0);
-      if (std::getenv("TRACE"))
-        std::printf("      step curved %g gain %.3g excess %.3g slack %.3g\n",
-                    iterate.loss().curved_rows, gain, excess, slack);
-      if (idle == 3) return;
-      if (excess > std::max(knob("INNER", 0.1) * slack, 0.01 * goal) && idle == 0) continue;
+      exhausted_ = idle == 3;
+      if (exhausted_) return true;
+      if (course_->monitor().out_of_time()) break;
+      // Each kink that a step meets cuts it short, so what the next would gain says too little.
+      const double next = std::max(iterate.excess(), 0.0);
+      const double shortfall = 1 - std::min(next / std::max(gain, 1e-300), 0.9);
+      const double excess = next / (shortfall * shortfall);
+      if (std::getenv("TRACE")) std::printf("      step curved %g gain %.3g excess %.3g slack %.3g\n", iterate.loss().curved_rows, gain, excess, slack);
+      if (excess > std::max(share * slack, 0.1 * goal) && idle == 0) continue;
       slack = sum.audit(1).slack;
       const double rest = ridge_gap(*problem_, iterate.x(), iterate.loss().gradient);
-      if (slack < 0.8 * goal ? slack + rest <= 0.9 * goal : excess <= knob("INNER", 0.1) * slack)
-        return;
+      const bool near_floor = slack < 1e-8 * std::abs(before);
+      if (slack < 0.8 * goal ? slack + rest <= 0.9 * goal : (near_floor ? rest : excess) <= share * slack) return true;
     }
-    settled_ = false;
+    return false;
   }
 
   const Problem* problem_;
@@ -143,14 +171,16 @@ class KinkedSolver {
   newton::Directions directions_;
   newton::Iterate iterate_;
   double band_;
-  double first_band_ = band_;
-  double least_band_;
-  double slack_ = 0;
   Standing standing_;
-  double reach_ = knob("REACH", 1);
-  bool moved_ = false;
-  bool settled_ = true;
+  /// Now, or as it is expected to be; under the band before; and the least so far.
+  double slack_ = infinity;
+  double slack_before_ = infinity;
+  double least_slack_ = infinity;
+  Index steps_ = 0;
+  int misses_ = 0;
   bool solved_ = true;
+  /// Whether the last steps gained nothing.
+  bool exhausted_ = false;
 };
 
 /// Moves x near the optimum of a sample of the rows, if that is worthwhile, and narrows the band.
@@ -159,9 +189,9 @@ void start_from_sample(const Problem& problem, Point& x, double& band, Course& c
   RowLosses* local = problem.sum->local();
   const auto sample = local != nullptr ? local->sample_for_start() : nullptr;
   if (!sample) return;
-  KinkedSolver solver(problem, *sample, x, sample->move_to(x), band, course);
+  KinkedSolver solver(problem, *sample, x, band, course);
   for (int round = 0; round < rounds; ++round) {
-    if (round > 0) solver.narrow();
+    if (round > 0) solver.narrow(0);
     solver.minimise(0);
   }
   x = solver.x();
@@ -169,35 +199,56 @@ void start_from_sample(const Problem& problem, Point& x, double& band, Course& c
   local->restart(local->terms().multipliers, band);
 }
 
-}  // namespace
-
-Outcome solve_kinked(const Problem& problem, Point x, Course& course) {
+/// It ends as `stalled` if it is `impatient` and crawls.
+Outcome multiply(const Problem& problem, const Point& x, double band, bool impatient, Course& course) {
   constexpr Index patience = 6;
-  double band = problem.band;
   RowSum& sum = *problem.sum;
-  if (problem.cold) start_from_sample(problem, x, band, course);
-  KinkedSolver solver(problem, sum, x, sum.move_to(x), band, course);
+  KinkedSolver solver(problem, sum, x, band, course);
   const Standing& standing = solver.standing();
-  course.set_first_value(standing.value);
-  const auto met = [&] { return standing.gap <= course.goal(standing); };
+  Outcome best{Status::rounding_floor, {}, {}};
   std::optional<Status> stop;
   while (!stop) {
-    solver.minimise(course.goal(standing));
-    if (met() && course.tolerance() < 1e-8) solver.recompute();
-    if (met()) solver.balance();
-    if (std::getenv("TRACE"))
-      std::printf("round %ld band %g value %.10g slack %.3g gap %.3g\n", course.iterations(),
-                  solver.band(), standing.value, solver.slack() / standing.value,
-                  standing.gap / standing.value);
-    stop = course.report(standing);
-    if (met()) return {Status::converged, standing, solver.x(), sum.dual()};
+    const bool advanced = solver.minimise(course.goal(standing));
+    const double goal = course.goal(standing);
+    const bool near_floor = solver.hoped_gap() < 1e-8 * course.size_of(standing);
+    const bool last = solver.hoped_gap() <= goal;
+    if (near_floor && (course.tolerance() < 1e-8 || !last)) solver.recompute();
+    if (near_floor || last) solver.balance();
+    if (near_floor && standing.gap < best.standing.gap) best = solver.outcome(best.status);
+    if (std::getenv("TRACE")) std::printf("round %ld band %g value %.10g gap %.3g\n", course.iterations(), solver.band(), standing.value, standing.gap / standing.value);
+    stop = course.report(standing, advanced);
+    if (standing.gap <= goal) return solver.outcome(Status::converged);
     if (!stop && course.idle() >= patience) stop = Status::rounding_floor;
-    if (!stop && solver.slack() > 0.5 * course.goal(standing)) solver.narrow();
+    if (!stop && impatient && solver.crawling()) return {Status::stalled, standing, solver.x()};
+    if (!stop) solver.narrow(goal);
   }
   solver.recompute();
   solver.balance();
   if (stop == Status::rounding_floor) solver.certify_by_step();
-  return {*stop, standing, solver.x(), sum.dual()};
+  best.status = *stop;
+  return best.standing.gap < standing.gap ? best : solver.outcome(*stop);
+}
+
+}  // namespace
+
+Outcome solve_kinked(const Problem& problem, Point x, Course& course) {
+  double band = problem.band;
+  if (problem.cold) start_from_sample(problem, x, band, course);
+  RowLosses* local = problem.sum->local();
+  const bool can_factor = local != nullptr && newton::Directions::factor_cost(*local, 1) < infinity;
+  Outcome first = multiply(problem, x, band, can_factor, course);
+  if (first.status != Status::stalled) return first;
+
+  Outcome second = solve_interior(problem, std::move(first.x), first.standing.value, course);
+  Point multipliers = std::exchange(second.dual, local->dual_for(second.dual));
+  if (second.status != Status::stalled) return second;
+
+  // With multipliers this good, the first method is quick, and it can go nearer to the optimum.
+  band = 1e-3 * problem.band;
+  local->restart(std::move(multipliers), band);
+  Outcome third = multiply(problem, second.x, band, false, course);
+  second.status = third.status;
+  return third.standing.gap <= second.standing.gap ? std::move(third) : std::move(second);
 }
 
 }  // namespace pyoptim::linear

@@ -111,6 +111,7 @@ LinearModel Coordinates::model_of(const Point& x, const ModelShape& shape) const
     const auto weights = std::span(model.weights).subspan(k * columns, columns);
     model.intercepts[k] = x[(columns * outputs) + k] - dot(centre_, weights);
   }
+  if (!centre_.empty()) newton::remove_common_shift(model.intercepts, outputs);
   return model;
 }
 

@@ -119,6 +119,7 @@ std::unique_ptr<RowSum> LocalShard::pose(const Posing& posing, const Team& team)
     terms.multipliers.resize(count);
     add_scaled(terms.rounded().lean, terms.targets,
                terms.multipliers);  // the middle of their range
+    terms.expected = terms.multipliers;
   }
   return std::make_unique<RowLosses>(*rows_, std::move(members), std::move(terms), posing.intercept,
                                      posing.centre, team);

@@ -2,13 +2,22 @@
 
 #include "base/errors.hpp"
 #include "models/linear/penalties.hpp"
-#include "solvers/newton/directions.hpp"
+#include "solvers/coordinate/term.hpp"
+#include "solvers/newton/factor.hpp"
 
 namespace pyoptim::linear {
 namespace {
 
 /// The score of a class that has no weight, whose own optimum is minus infinity.
 constexpr double never = -1e30;
+
+double objective_at(const Problem& problem, const Point& x) {
+  double value = problem.sum->move_to(x).value;
+  for (Index j = 0; j < std::ssize(x); ++j) {
+    value += coordinate::Term{problem.l1.empty() ? 0 : problem.l1[j], problem.l2[j]}.value(x[j]);
+  }
+  return value;
+}
 
 /// The problems that one set of rows makes, and their solutions along a path.
 class Trainer {
@@ -30,16 +39,20 @@ class Trainer {
                                             const LinearModel& start, Venue venue) const {
     const auto sum = shards_->pose(posing(index), *venue.team);
     const ModelShape shape = sum->shape();
-    const bool warm = !start.weights.empty() && std::ssize(present_) == extent_.classes;
-    Point x = warm ? coordinates_.variables_of(start, against_rest() ? index : 0, shape)
-                   : without_weights(index, shape);
+    Point x = without_weights(index, shape);
     std::vector<LinearFit> fits;
     venue.first_problem += index;
     for (const double C : Cs) {
       const double scale = mean_weight() * (C < infinity ? C : 1);
       Problem problem = coordinates_.problem(*sum, C < infinity ? 1 / scale : 0);
       problem.scale = scale;
-      problem.cold = fits.empty() && !warm;
+      problem.cold = fits.empty();
+      if (problem.cold && !start.weights.empty() && std::ssize(present_) == extent_.classes) {
+        // A start from other data may be worse than none.
+        Point given = coordinates_.variables_of(start, against_rest() ? index : 0, shape);
+        problem.cold = !(objective_at(problem, given) < objective_at(problem, x));
+        if (!problem.cold) x = std::move(given);
+      }
       problem.band = band_;
       Course course(problem, *options_, venue);
       Outcome outcome = solve(problem, std::move(x), course);

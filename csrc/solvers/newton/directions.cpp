@@ -36,9 +36,8 @@ Directions::Plan Directions::plan(const LossSum& sum, Index blocks, double curve
   return {blocks, {share, single}, blocks * ((share * curved_rows * row) + factor) / pass};
 }
 
-bool Directions::factors_at_once(const LossSum& sum) {
-  return Directions({}, {}).plan(sum, 1, sum.workload().rows).passes <=
-         knob("ALLOW", first_allowance);
+double Directions::factor_cost(const LossSum& sum, double curved_rows) {
+  return Directions({}, {}).plan(sum, 1, curved_rows).passes;
 }
 
 void Directions::refresh(LossSum& sum, const Plan& plan) {
@@ -124,8 +123,8 @@ Point Directions::next(LossSum& sum, const Point& gradient, double curved_rows) 
   if (outputs_ > 1 && chosen.passes > allowance) chosen = plan(sum, outputs_, curved_rows);
   const bool slow = !(excess_ > 0 && excess_ < knob("SLOW", 0.05) * previous_excess_);
   const double waited = passes_ - passes_at_refresh_;
-  if (factors_.empty() ? chosen.passes <= allowance
-                       : slow && waited >= knob("WAIT", 1) * chosen.passes) {
+  const bool stale = restless_ || (slow && waited >= knob("WAIT", 1) * chosen.passes);
+  if (factors_.empty() ? chosen.passes <= allowance : stale && chosen.passes < infinity) {
     refresh(sum, chosen);
     excess(gradient);
   }

@@ -23,13 +23,14 @@ class Directions {
   /// The most variables in all factors together is the root of this.
   static constexpr double most_entries = 4096.0 * 4096;
 
-  Directions(std::span<const double> ridge, const Setting& setting)
-      : ridge_(ridge), setting_(setting) {}
+  /// `restless` says that the Hessian changes too much in one step to be kept for another.
+  Directions(std::span<const double> ridge, const Setting& setting, bool restless = false)
+      : ridge_(ridge), setting_(setting), restless_(restless) {}
 
   [[nodiscard]] std::span<const double> ridge() const { return ridge_; }
 
-  /// Whether a Hessian of this sum is cheap enough to be factored from the start.
-  static bool factors_at_once(const LossSum& sum);
+  /// What a factor of this sum's Hessian would cost, in passes over the rows.
+  static double factor_cost(const LossSum& sum, double curved_rows);
 
   /// How far the objective is thought to be above its minimum. It reads no row.
   double excess(const Point& gradient);
@@ -63,6 +64,7 @@ class Directions {
 
   std::span<const double> ridge_;
   Setting setting_;
+  bool restless_;
   Index outputs_ = 1;
 
   std::vector<BlockFactor> factors_;

@@ -53,7 +53,9 @@ BlockFactor::BlockFactor(LossSum& sum, std::span<const double> ridge, std::vecto
                          const HessianEffort& effort, const Team& team)
     : variables_(std::move(variables)), added_(variables_.size()) {
   const Index size = std::ssize(variables_);
-  double fraction = effort.single_precision ? 1e-6 : 1e-13;
+  // Keeps rounding from driving unpenalised weights along a direction that changes nothing.
+  constexpr double unpenalised = 1e-13;
+  double fraction = effort.single_precision ? 1e-6 : 1e-15;
   Table hessian = sum.hessian(variables_, effort);
   if (effort.single_precision && !fits_single_precision(diagonal_of(hessian), ridge, variables_)) {
     hessian = sum.hessian(variables_, {effort.share, false});
@@ -66,7 +68,7 @@ BlockFactor::BlockFactor(LossSum& sum, std::span<const double> ridge, std::vecto
     for (Index a = 0; a < size; ++a) {
       const double own = diagonal[a] + ridge[variables_[a]];
       // A variable with no curvature gets a step of its slope, and the line search does the rest.
-      added_[a] = own != 0 ? fraction * std::abs(diagonal[a]) : std::max(fraction, 1.0);
+      added_[a] = own != 0 ? (ridge[variables_[a]] > 0 ? fraction : fraction + unpenalised) * std::abs(diagonal[a]) : std::max(fraction, 1.0);
       hessian(a, a) = own + added_[a];
     }
     if (factor_.factor(hessian.values, size, team)) return;
