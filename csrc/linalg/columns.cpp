@@ -129,6 +129,15 @@ std::unique_ptr<Columns> columns_of(const DataView& data, const Team& team) {
   return is_sparse(data.matrix) ? sparse_columns(data, team) : dense_columns(data, team);
 }
 
+std::vector<ColumnFrame> frames_of(const Columns& columns, const RowWeights& weights, const Team& team) {
+  std::vector<ColumnFrame> frames(columns.count());
+  const double each = 40 + (columns.sparse() ? columns.rows() / 100.0 : columns.rows() / 2.0);
+  team.for_ranges(columns.count(), 8, each, [&](Index begin, Index end, int) {
+    for (Index j = begin; j < end; ++j) frames[j] = columns.frame(j, weights);
+  });
+  return frames;
+}
+
 void add_columns(const Columns& columns, Indices set, std::span<const ColumnFrame> frames,
                  std::span<const double> amounts, double* sums, const Team& team) {
   const Index rows = columns.rows();

@@ -1,0 +1,87 @@
+#include "base/errors.hpp"
+#include "models/lasso/fit.hpp"
+
+namespace pyoptim {
+namespace lasso {
+namespace {
+
+/// Of the time allowed, so that folds which run out of it do not ruin the final model too.
+constexpr double refit_share = 0.3;
+
+/// The position of the chosen alpha, among those of all the ratios.
+Index choose(std::span<const double> errors, Index folds, Index alphas, bool one_standard_error) {
+  std::vector<double> means(errors.size() / folds);
+  for (Index k = 0; k < std::ssize(errors); ++k) means[k / folds] += errors[k] / folds;
+  const Index best = std::ranges::min_element(means) - means.begin();
+  if (!one_standard_error || folds < 2) return best;
+  double squares = 0;
+  for (const double error : errors.subspan(best * folds, folds)) {
+    squares += (error - means[best]) * (error - means[best]);
+  }
+  const double accepted = means[best] + std::sqrt(squares / (folds - 1) / folds);
+  Index chosen = best / alphas * alphas;
+  while (means[chosen] > accepted) ++chosen;
+  return chosen;
+}
+
+}  // namespace
+
+LassoSearch search(const Folds& folds, const LassoPlan& plan, const LassoOptions& options,
+                   const Control& control, const Team& team) {
+  Monitor monitor(control);
+  Control shorter = control;
+  shorter.max_seconds *= 1 - refit_share;
+  Monitor fold_monitor(shorter);
+
+  const std::unique_ptr<Design> whole = folds.whole(team);
+  std::vector<LassoOptions> settings(std::max<std::size_t>(plan.l1_ratios.size(), 1), options);
+  LassoSearch found;
+  for (Index k = 0; k < std::ssize(settings); ++k) {
+    if (!plan.l1_ratios.empty()) settings[k].l1_ratio = plan.l1_ratios[k];
+    require(settings[k].l1_ratio >= 0 && settings[k].l1_ratio <= 1, "l1_ratio must be from 0 to 1.");
+    const std::vector<double> alphas = alphas_of(plan.grid, *whole, {&settings[k], &team, &monitor});
+    found.alphas.insert(found.alphas.end(), alphas.begin(), alphas.end());
+  }
+
+  const Index count = size_of(plan.grid);
+  const Index paths = std::ssize(settings) * folds.count();
+  found.errors.resize(paths * count);
+  std::vector<LassoReport> reports(paths);
+  const auto walk_fold = [&](Index path, const Team& inner) {
+    const Index ratio = path / folds.count();
+    const Index number = path % folds.count();
+    const Fold fold = folds.fold(number, inner);
+    Solver solver(*fold.design, 0, {}, {&settings[ratio], &inner, &fold_monitor});
+    const auto alphas = std::span(found.alphas).subspan(ratio * count, count);
+    walk(solver, alphas, path * count, reports[path], [&](Index k) {
+      found.errors[(((ratio * count) + k) * folds.count()) + number] = fold.error_of(solver.model());
+    });
+    reports[path].summary.history = {};
+  };
+  // Paths that would leave threads idle at the end get the whole team, one after another.
+  Index side_by_side = monitor.allows_side_by_side() ? paths : 0;
+  if (2 * (side_by_side % team.size()) <= team.size()) side_by_side -= side_by_side % team.size();
+  const double cycles = 1e3 * paths * count * std::min<Index>(whole->profile().features(), 100);
+  team.for_each(side_by_side, cycles, [&](Index path, int) { walk_fold(path, team.alone()); });
+  for (Index path = side_by_side; path < paths; ++path) walk_fold(path, team);
+  for (const LassoReport& report : reports) merge_into(found.summary, report.summary);
+
+  const Index chosen = choose(found.errors, folds.count(), count, plan.one_standard_error);
+  LassoOptions& best = settings[chosen / count];
+  found.alpha = best.alpha = found.alphas[chosen];
+  found.l1_ratio = best.l1_ratio;
+  found.fit = fit_targets(*whole, 1, {}, paths * count, {&best, &team, &monitor});
+  return found;
+}
+
+}  // namespace lasso
+
+LassoSearch search_lasso(const LassoData& data, const LassoOptions& options, const LassoPlan& plan,
+                         const Control& control) {
+  require(std::ssize(data.targets) == data.matrix.rows(), "A search takes one target.");
+  const Team team(control);
+  const lasso::Sample sample(data, options, lasso::size_of(plan.grid), &plan, team);
+  return lasso::search(sample, plan, options, control, team);
+}
+
+}  // namespace pyoptim

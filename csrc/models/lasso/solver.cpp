@@ -1,0 +1,279 @@
+#include "models/lasso/solver.hpp"
+
+#include "base/errors.hpp"
+
+namespace pyoptim::lasso {
+namespace {
+
+/// A column whose slope is this share of its L1 penalty is likely to be needed soon.
+constexpr double near_share = 0.93;
+/// A member at zero whose slope is under this share of its L1 penalty gives up its slot.
+constexpr double far_share = 0.8;
+constexpr double rounding = 32 * unit_roundoff<double>;
+
+std::string describe(Status status, double optimality, double floor, const LassoOptions& options) {
+  const std::string state = text("a relative duality gap of ", optimality);
+  const std::string short_of = text(state, ", where tol is ", options.tolerance, ".");
+  switch (status) {
+    case Status::converged:
+      return "Converged to " + state + ".";
+    case Status::budget_spent:
+      return "Ran as far as it could under tol=0, to " + state + ".";
+    case Status::iteration_limit:
+      return text("Reached max_iter=", options.max_iterations, " at ", short_of, " Raise max_iter.");
+    case Status::time_limit:
+      return "Ran out of time at " + short_of + " Raise max_time.";
+    case Status::stopped_by_callback:
+      return "Stopped by the callback at " + short_of;
+    case Status::rounding_floor:
+      return text("Stopped at ", short_of, " The rounding floor of this problem is about ",
+                  std::max(floor, optimality), ". Raise tol above it.");
+    default:
+      return "Stalled at " + short_of +
+             " The columns are too nearly dependent for this penalty. Raise alpha or tol.";
+  }
+}
+
+}  // namespace
+
+/// What the rounds at one alpha have shown.
+class Solver::Course {
+ public:
+  Index rounds = 0;
+  /// Of the gap that is allowed, the share that the inner tolerances aim for.
+  double share = 0.3;
+  Index sweeps = 40;
+
+  void note(const Assessment& state) {
+    const bool better = state.gap < 0.9 * best_.gap || state.worst < 0.7 * best_.worst ||
+                        state.objective < best_.objective - (4 * state.floor);
+    idle_ = better ? 0 : idle_ + 1;
+    best_.gap = std::min(best_.gap, state.gap);
+    best_.worst = std::min(best_.worst, state.worst);
+    best_.objective = std::min(best_.objective, state.objective);
+  }
+
+  [[nodiscard]] std::optional<Status> verdict(const Assessment& state, double goal,
+                                              const LassoOptions& options) const {
+    if (std::max(state.gap, state.floor) <= goal) return Status::converged;
+    std::optional<Status> status;
+    if (rounds >= options.max_iterations) status = Status::iteration_limit;
+    if (idle_ >= 5) status = state.worst < 1e3 * state.noise ? Status::rounding_floor : Status::stalled;
+    if (state.gap <= state.floor) status = Status::rounding_floor;
+    return status && options.tolerance == 0 ? Status::budget_spent : status;
+  }
+
+ private:
+  Assessment best_{.objective = infinity, .gap = infinity, .worst = infinity};
+  Index idle_ = 0;
+};
+
+Solver::Solver(Design& design, Index target, std::span<const double> start, const Run& run)
+    : design_(&design),
+      run_(run),
+      penalties_(*run.options, design.profile()),
+      target_(design.select(target)),
+      scale_(design.profile().seen(target_).squares),
+      members_(design, *run.team),
+      screen_(design, penalties_) {
+  if (start.empty() && run.options->lower.empty()) return;
+  for (Index j = 0; j < design.profile().features(); ++j) {
+    const coordinate::Term term = penalties_.term(j, 0);
+    const double wanted = start.empty() || screen_.length(j) == 0 || scale_ == 0 ? 0 : start[j];
+    const double value = std::clamp(wanted, term.lower, term.upper);
+    if (value != 0) members_.place(members_.size(), j, value, 0, term);
+  }
+}
+
+void Solver::evaluate() {
+  squares_ = design_->move_to(members_.features, members_.x);
+  require(std::isfinite(squares_), "The weights to start from, or their bounds, are too large.");
+  outsiders_ = screen_.scan(screened_, members_);
+}
+
+Solver::Assessment Solver::assess() {
+  Assessment state{.objective = squares_ / 2};
+  double magnitude = scale_;
+  for (Index slot = 0; slot < members_.size(); ++slot) {
+    const double x = members_.x[slot];
+    const double size = x * screen_.length(members_.features[slot]);
+    magnitude += size * size;
+    state.objective += members_.terms[slot].value(x);
+    state.l1 += members_.terms[slot].l1 * std::abs(x);
+  }
+  state.noise = rounding * std::sqrt(magnitude);
+  state.floor = rounding * magnitude;
+  variables_.clear();
+  const auto add = [&](Index j, const coordinate::Term& term, double x, double slope) {
+    const double length = screen_.length(j);
+    variables_.push_back({term, x, slope, state.noise * length});
+    if (length > 0) state.worst = std::max(state.worst, term.violation(x, slope) / length);
+  };
+  for (Index slot = 0; slot < members_.size(); ++slot) {
+    add(members_.features[slot], members_.terms[slot], members_.x[slot], members_.slopes[slot]);
+  }
+  for (const auto& [j, slope] : outsiders_) add(j, penalties_.term(j, alpha_), 0, slope);
+  state.gap = duality_gap(variables_, squares_);
+  return state;
+}
+
+/// Lets in the outsiders that would move the fit most. True if the support is nearly settled.
+bool Solver::admit() {
+  const Index size = members_.size();
+  std::vector<std::pair<double, Index>> ranked;
+  Index violators = 0;
+  for (Index k = 0; k < std::ssize(outsiders_); ++k) {
+    const Variable& variable = variables_[size + k];
+    if (variable.term.violation(0, variable.slope / near_share) == 0) continue;
+    const double excess = std::abs(variable.slope) - variable.term.l1;
+    ranked.emplace_back(-excess / screen_.length(outsiders_[k].feature), k);
+    violators += excess > 0 ? 1 : 0;
+  }
+  std::vector<Index> vacant;
+  Index support = 0;
+  for (Index slot = size - 1; slot >= 0; --slot) {
+    support += members_.x[slot] != 0 ? 1 : 0;
+    const double slope = members_.slopes[slot] / far_share;
+    const auto& term = members_.terms[slot];
+    if (members_.x[slot] == 0 && term.violation(0, slope) == 0) vacant.push_back(slot);
+  }
+  const Index room = std::max({Index{24}, support * 3 / 4, design_->cheap_growth(support)});
+  if (std::ssize(ranked) > room) {
+    std::ranges::nth_element(ranked, ranked.begin() + room);
+    ranked.resize(room);
+  }
+  std::ranges::sort(ranked);
+  for (const auto& [score, k] : ranked) {
+    const Index slot = vacant.empty() ? members_.size() : vacant.back();
+    if (!vacant.empty()) vacant.pop_back();
+    members_.place(slot, outsiders_[k].feature, 0, outsiders_[k].slope, variables_[size + k].term);
+    if (slot < std::ssize(earlier_x_)) earlier_x_[slot] = 0;
+  }
+  return violators <= 10 + (support / 4);
+}
+
+/// Violations of e times the L1 penalties leave a gap of about 2 e l1 + e^2 r'r / 2, and a
+/// violation v under an L2 penalty adds v^2 / (2 l2).
+void Solver::set_tolerances(const Assessment& state, double share, bool settled) {
+  const double gap = share * goal();
+  const double l1_share = gap > 0 ? std::min(gap / state.l1, std::sqrt(gap / squares_)) : 0;
+  const double each = gap / static_cast<double>(members_.size() + 1);
+  // No solve may end where it began, and none need be close while the set is still far off.
+  const double loosest = state.worst / 4;
+  const double finest = std::max(state.noise / 4, settled ? 0 : state.worst / 10);
+  for (Index slot = 0; slot < members_.size(); ++slot) {
+    coordinate::Term& term = members_.terms[slot];
+    const double length = screen_.length(members_.features[slot]);
+    const double curvature = term.l1 + term.l2 > 0 ? term.l2 : share * length * length;
+    const double wanted = std::max(std::min(l1_share, 0.1) * term.l1, std::sqrt(each * curvature));
+    term.tolerance = std::max(std::min(wanted, loosest * length), finest * length);
+  }
+}
+
+Solver::Assessment Solver::improve(const Assessment& state, Course& course) {
+  const bool settled = admit();
+  set_tolerances(state, course.share, settled);
+  const std::vector<double> before = members_.x;
+  const coordinate::Effort effort = members_.solve({course.sweeps, run_.monitor}, state.noise / 4);
+  if (!effort.converged) course.sweeps = std::min<Index>(2 * course.sweeps, 10'000);
+  std::vector<double> expected = members_.slopes;
+  evaluate();
+  Assessment next = assess();
+  if (settled && next.worst > state.worst / 8) course.share /= 4;
+  if (!members_.solved_roughly()) return next;
+
+  // Float32 products serve for as long as the slopes that they predict come true.
+  double surprise = 0;
+  for (Index slot = 0; slot < members_.size(); ++slot) {
+    const double length = screen_.length(members_.features[slot]);
+    if (length == 0) continue;
+    surprise = std::max(surprise, std::abs(members_.slopes[slot] - expected[slot]) / length);
+  }
+  const bool worse = next.objective > state.objective + (4 * state.floor);
+  if (worse || surprise > (state.worst / 8) + next.noise) members_.demand_exactness();
+  if (!worse) return next;
+  members_.x = before;
+  evaluate();
+  return assess();
+}
+
+/// Between changes of support, the Lasso's weights are linear in alpha.
+void Solver::aim(double alpha) {
+  const double reach = (alpha - alpha_) / (alpha_ - earlier_alpha_);
+  earlier_x_.resize(members_.size());
+  for (Index slot = 0; slot < members_.size(); ++slot) {
+    if (reach > 0 && reach < 2) members_.heading[slot] = reach * (members_.x[slot] - earlier_x_[slot]);
+    members_.terms[slot] = penalties_.term(members_.features[slot], alpha);
+  }
+  earlier_x_ = members_.x;
+  earlier_alpha_ = std::exchange(alpha_, alpha);
+}
+
+void Solver::solve(double alpha, double next_alpha, Index problem, LassoReport& report) {
+  aim(alpha);
+  // The outsiders that are found here also start the next alpha, unless that is far away.
+  const double level = near_share * (next_alpha > alpha / 2 ? next_alpha : alpha);
+  const bool known = screened_ <= alpha && screened_ < infinity;
+  const double earlier_level = screened_;
+  screened_ = alpha == infinity ? 0 : level;
+  if (!known) evaluate();
+
+  const double weight = design_->profile().weight;
+  Summary summary;
+  Course course;
+  Assessment state = assess();
+  // Where y is all zeros, only bounds can make a gap, and they give it its scale.
+  if (scale_ == 0) scale_ = squares_;
+  const double unit = scale_ > 0 ? scale_ : 1;
+  for (;; ++course.rounds) {
+    const Progress progress{problem, course.rounds, state.objective / weight, state.gap / unit};
+    summary.history.push_back(progress);
+    course.note(state);
+    const std::optional<Status> stop = run_.monitor->report(progress, *run_.team);
+    const std::optional<Status> verdict = course.verdict(state, goal(), *run_.options);
+    if (verdict || stop) {
+      summary.status = verdict ? *verdict : *stop;
+      break;
+    }
+    state = improve(state, course);
+  }
+  if (known && course.rounds == 0) screened_ = earlier_level;
+  summary.objective = state.objective / weight;
+  summary.optimality = state.gap / unit;
+  summary.iterations = course.rounds;
+  summary.message = describe(summary.status, summary.optimality, state.floor / unit, *run_.options);
+  report.gaps.push_back(state.gap / weight);
+  report.iterations.push_back(course.rounds);
+  merge_into(report.summary, summary);
+}
+
+SparseModel Solver::model() const {
+  const Profile& profile = design_->profile();
+  SparseModel model;
+  model.intercept = profile.seen(target_).mean();
+  for (Index slot = 0; slot < members_.size(); ++slot) {
+    if (members_.x[slot] == 0) continue;
+    const Index j = members_.features[slot];
+    model.columns.push_back(j);
+    model.weights.push_back(members_.x[slot]);
+    model.intercept -= members_.x[slot] * profile.seen(profile.frames[j]).mean();
+  }
+  return model;
+}
+
+double Solver::largest_alpha() {
+  LassoReport unused;
+  solve(infinity, infinity, 0, unused);
+  double largest = 0;
+  const auto consider = [&](Index j, double x, double slope) {
+    const double unit = penalties_.unit_l1(j);
+    if (unit > 0) largest = std::max(largest, penalties_.term(j, 0).violation(x, slope) / unit);
+  };
+  for (Index slot = 0; slot < members_.size(); ++slot) {
+    consider(members_.features[slot], members_.x[slot], members_.slopes[slot]);
+  }
+  for (const auto& [j, slope] : outsiders_) consider(j, 0, slope);
+  return largest;
+}
+
+}  // namespace pyoptim::lasso

@@ -1,0 +1,79 @@
+// The Lasso for one target, at one alpha after another.
+//
+// A round lets the worst violators into a working set, solves on that set, and takes exact slopes
+// from the design. The duality gap comes from those slopes alone, so nothing that the inner solvers
+// approximate can make it look smaller.
+#pragma once
+
+#include "base/monitor.hpp"
+#include "models/lasso/gap.hpp"
+#include "models/lasso/screen.hpp"
+
+namespace pyoptim::lasso {
+
+/// What the problems of one call share.
+struct Run {
+  const LassoOptions* options;
+  const Team* team;
+  Monitor* monitor;
+};
+
+class Solver {
+ public:
+  /// `start` is empty, or has a weight for each column.
+  Solver(Design& design, Index target, std::span<const double> start, const Run& run);
+
+  /// Starts from the last solution, and adds to the report. `next_alpha` is the one to come, or
+  /// this one. It leaves the design at the solution.
+  void solve(double alpha, double next_alpha, Index problem, LassoReport& report);
+
+  [[nodiscard]] SparseModel model() const;
+
+  /// The least alpha at which no penalised weight leaves its origin.
+  double largest_alpha();
+
+ private:
+  /// In the units of the design's sums.
+  struct Assessment {
+    double objective = 0;
+    double gap = 0;
+    /// The sum of the L1 terms.
+    double l1 = 0;
+    /// The largest violation, and the rounding of a slope, for a column of length 1.
+    double worst = 0;
+    double noise = 0;
+    /// The gap that rounding hides.
+    double floor = 0;
+  };
+  class Course;
+
+  void evaluate();
+  Assessment assess();
+  bool admit();
+  void set_tolerances(const Assessment& state, double share, bool settled);
+  Assessment improve(const Assessment& state, Course& course);
+  void aim(double alpha);
+  [[nodiscard]] double goal() const { return run_.options->tolerance * scale_; }
+
+  Design* design_;
+  Run run_;
+  Penalties penalties_;
+  ColumnFrame target_;
+  /// y'y
+  double scale_;
+  WorkingSet members_;
+  Screen screen_;
+
+  double alpha_ = infinity;
+  /// The alpha down to which `outsiders_` is complete; infinite before the first evaluation.
+  double screened_ = infinity;
+  std::span<const Outsider> outsiders_;
+  double squares_ = 0;
+  /// The members and then the outsiders, as last assessed.
+  std::vector<Variable> variables_;
+
+  double earlier_alpha_ = infinity;
+  std::vector<double> earlier_x_;
+};
+
+}  // namespace pyoptim::lasso
