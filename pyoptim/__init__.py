@@ -8,11 +8,17 @@ __path__ = extend_path(__path__, __name__)
 from pyoptim._config import get_cmake_dir, get_include, show_config
 from pyoptim.io import load_libsvm_model, save_libsvm_model
 from pyoptim.linear_model import (
+    ElasticNet,
+    ElasticNetCV,
+    Lasso,
+    LassoCV,
     LinearRegression,
     LogisticRegression,
     LogisticRegressionCV,
     SGDClassifier,
     SGDRegressor,
+    enet_path,
+    lasso_path,
 )
 from pyoptim.objectives import Function, Hinge, Huber, LeastSquares, Logistic, QuadraticProgram
 from pyoptim.solvers import (
@@ -42,6 +48,8 @@ __all__ = [
     "SVRCV",
     "Adam",
     "CoordinateDescent",
+    "ElasticNet",
+    "ElasticNetCV",
     "Exponential",
     "Function",
     "GradientDescent",
@@ -50,6 +58,8 @@ __all__ = [
     "InversePower",
     "InverseSqrt",
     "InverseTime",
+    "Lasso",
+    "LassoCV",
     "LeastSquares",
     "LinearRegression",
     "LinearSVC",
@@ -68,8 +78,10 @@ __all__ = [
     "SGDRegressor",
     "StochasticGradientDescent",
     "SubgradientDescent",
+    "enet_path",
     "get_cmake_dir",
     "get_include",
+    "lasso_path",
     "load_libsvm_model",
     "save_libsvm_model",
     "show_config",

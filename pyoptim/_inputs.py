@@ -102,6 +102,16 @@ def check_vector(estimator: BaseEstimator, y: ArrayLike | None, rows: int) -> ND
     return vector
 
 
+def check_targets(estimator: BaseEstimator, y: Any, rows: int) -> NDArray[np.float64]:
+    """Return y in float64, as a vector or with a column for each target."""
+    if sp.issparse(y):
+        y = y.toarray()
+    if y is not None and not (type(y) is np.ndarray and y.dtype == float and y.ndim == 1):
+        y = check_array(y, ensure_2d=False, dtype=np.float64, input_name="y", estimator=estimator)
+    check_vector(estimator, y if y is None or y.ndim == 1 else y[:, 0], rows)
+    return np.ascontiguousarray(y)
+
+
 def encode_labels(y: NDArray[Any]) -> tuple[NDArray[Any], NDArray[np.intp]]:
     """Return the sorted classes, and each row's place among them."""
     classes, labels = _encode_without_sorting(y) or _encode_by_sorting(y)

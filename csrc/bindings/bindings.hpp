@@ -57,6 +57,7 @@ py::dict dict_of(const Summary& summary);
 void bind_config(py::module_& module);
 void bind_descent(py::module_& module);
 void bind_sgd(py::module_& module);
+void bind_lasso(py::module_& module);
 void bind_least_squares(py::module_& module);
 void bind_linear(py::module_& module);
 void bind_linear_model(py::module_& module);

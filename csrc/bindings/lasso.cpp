@@ -57,6 +57,16 @@ py::dict fit_dict(const LassoFit& fit) {
   return result;
 }
 
+py::dict path_dict(const LassoPath& found) {
+  py::dict result = report_dict(found.report);
+  result["alphas"] = array_of(found.alphas);
+  result["offsets"] = array_of(found.offsets);
+  result["columns"] = array_of(found.columns);
+  result["weights"] = array_of(found.weights);
+  result["intercepts"] = array_of(found.intercepts);
+  return result;
+}
+
 py::dict fit(const py::object& problem, double alpha, const Array<double>& start,
              const py::object& controls) {
   const std::span<const double> weights = span_of(start);
@@ -70,16 +80,11 @@ py::dict path(const py::object& problem, const Array<double>& alphas, Index coun
               const Array<double>& start, const py::object& controls) {
   const AlphaGrid grid{span_of(alphas), count, ratio};
   const std::span<const double> weights = span_of(start);
-  const LassoPath found = Call(problem, controls).run([&](auto& data, auto& options, auto& control) {
-    return fit_lasso_path(data, options, grid, control, weights);
-  });
-  py::dict result = report_dict(found.report);
-  result["alphas"] = array_of(found.alphas);
-  result["offsets"] = array_of(found.offsets);
-  result["columns"] = array_of(found.columns);
-  result["weights"] = array_of(found.weights);
-  result["intercepts"] = array_of(found.intercepts);
-  return result;
+  const LassoPath found =
+      Call(problem, controls).run([&](auto& data, auto& options, auto& control) {
+        return fit_lasso_path(data, options, grid, control, weights);
+      });
+  return path_dict(found);
 }
 
 /// `cv` is a number of folds, or a list of pairs of training and test rows.
@@ -108,7 +113,8 @@ py::dict search(const py::object& problem, const Array<double>& alphas, Index co
       });
   return py::dict("alphas"_a = array_of(found.alphas), "errors"_a = array_of(found.errors),
                   "summary"_a = dict_of(found.summary), "alpha"_a = found.alpha,
-                  "l1_ratio"_a = found.l1_ratio, "fit"_a = fit_dict(found.fit));
+                  "l1_ratio"_a = found.l1_ratio, "path"_a = path_dict(found.path),
+                  "fit"_a = fit_dict(found.fit));
 }
 
 }  // namespace

@@ -5,6 +5,7 @@ PYBIND11_MODULE(_core, module) {
   pyoptim::bindings::bind_config(module);
   pyoptim::bindings::bind_descent(module);
   pyoptim::bindings::bind_sgd(module);
+  pyoptim::bindings::bind_lasso(module);
   pyoptim::bindings::bind_least_squares(module);
   pyoptim::bindings::bind_linear(module);
   pyoptim::bindings::bind_linear_model(module);

@@ -132,7 +132,8 @@ Table column_products(const ColumnChoice& choice, Index first, const RowWeights&
   if (sparse_cycles(rows, size, first, stored) < dense_cycles(rows, size, first)) {
     products = sparse_products(choice, first, weights, stored, team);
   } else {
-    products = (rough ? dense_products<float> : dense_products<double>)(choice, first, weights, team);
+    products =
+        (rough ? dense_products<float> : dense_products<double>)(choice, first, weights, team);
   }
   for (Index j = first; j < size; ++j) {
     const double rest = weights.total * choice.frames[j].rest;

@@ -129,7 +129,8 @@ std::unique_ptr<Columns> columns_of(const DataView& data, const Team& team) {
   return is_sparse(data.matrix) ? sparse_columns(data, team) : dense_columns(data, team);
 }
 
-std::vector<ColumnFrame> frames_of(const Columns& columns, const RowWeights& weights, const Team& team) {
+std::vector<ColumnFrame> frames_of(const Columns& columns, const RowWeights& weights,
+                                   const Team& team) {
   std::vector<ColumnFrame> frames(columns.count());
   const double each = 40 + (columns.sparse() ? columns.rows() / 100.0 : columns.rows() / 2.0);
   team.for_ranges(columns.count(), 8, each, [&](Index begin, Index end, int) {

@@ -85,7 +85,8 @@ std::unique_ptr<Columns> dense_columns(const DataView& data, const Team& team);
 std::unique_ptr<Columns> sparse_columns(const DataView& data, const Team& team);
 
 /// The frame of every column.
-std::vector<ColumnFrame> frames_of(const Columns& columns, const RowWeights& weights, const Team& team);
+std::vector<ColumnFrame> frames_of(const Columns& columns, const RowWeights& weights,
+                                   const Team& team);
 
 /// sums += the sum over k of amounts[k] * (column set[k] - frames[k].shift)
 void add_columns(const Columns& columns, Indices set, std::span<const ColumnFrame> frames,

@@ -3,18 +3,16 @@
 from typing import Any, Self
 
 import numpy as np
-import scipy.sparse as sp
 from numpy.typing import ArrayLike, NDArray
 from scipy.linalg import svdvals
 from sklearn.base import MultiOutputMixin
-from sklearn.utils import check_array
 
 from pyoptim import _core
 from pyoptim._controls import JOBS_RULE, make_result, quiet_controls, warn_if_short
 from pyoptim._inputs import (
     as_matrix,
+    check_targets,
     check_training_data,
-    check_vector,
     check_weights,
 )
 from pyoptim._parameters import BOOLEAN, NONE, check_parameters, instance, number
@@ -96,7 +94,7 @@ class LinearRegression(MultiOutputMixin, LinearRegressor):  # type: ignore[misc]
         """
         check_parameters(self, _RULES)
         X, attributes = check_training_data(self, X)
-        targets = self._check_targets(y, X.shape[0])
+        targets = check_targets(self, y, X.shape[0])
         weights = check_weights(sample_weight, X.shape[0])
         columns = targets.reshape(len(targets), -1)
         if self.solver is None:
@@ -110,14 +108,6 @@ class LinearRegression(MultiOutputMixin, LinearRegressor):  # type: ignore[misc]
         self._commit({**attributes, "_spectrum": None, **fit})
         warn_if_short(self.result_, stacklevel=2)
         return self
-
-    def _check_targets(self, y: Any, rows: int) -> NDArray[np.float64]:
-        if sp.issparse(y):
-            y = y.toarray()
-        if y is not None and not (type(y) is np.ndarray and y.dtype == float and y.ndim == 1):
-            y = check_array(y, ensure_2d=False, dtype=np.float64, input_name="y", estimator=self)
-        check_vector(self, y if y is None or y.ndim == 1 else y[:, 0], rows)
-        return np.ascontiguousarray(y)
 
     def _solve_directly(
         self, X: Any, targets: NDArray[np.float64], weights: NDArray[np.float64]

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import scipy.sparse as sp
 from numpy.typing import NDArray
-from scipy.optimize import OptimizeResult
+from scipy.optimize import Bounds, OptimizeResult
 from sklearn.utils import assert_all_finite
 
 from pyoptim._controls import make_result
@@ -22,8 +22,14 @@ def fit_through_solver(
     targets: NDArray[np.float64],
     weights: Vector,
     parameters: Mapping[str, Any],
+    penalties: tuple[float, float] = (0.0, 0.0),
+    box: tuple[Vector, Vector] | None = None,
+    starts: NDArray[np.float64] | None = None,
 ) -> dict[str, Any]:
-    """Return `coef_`, `intercept_` and `result_`, given the estimator's parameters."""
+    """Return `coef_`, `intercept_` and `result_`, given the estimator's parameters.
+
+    The L1 and L2 `penalties` must be zero if X is sparse and there is an intercept.
+    """
     settings = solver._settings(parameters)
     assert_all_finite(X, input_name="X")
     assert_all_finite(targets, input_name="y")
@@ -38,13 +44,22 @@ def fit_through_solver(
         X, shifts = (_shift_and_add_ones if sp.issparse(X) else _centre)(X, shares)
         targets, levels = _centre(targets, shares)
     bounds = None
-    if parameters["positive"]:
-        bounds = [(0, None)] * features + [(None, None)] * (X.shape[1] - features)
+    added = (0, X.shape[1] - features)
+    if parameters["positive"] or box is not None:
+        lower, upper = box or (np.full(features, -np.inf), np.full(features, np.inf))
+        lower = lower.clip(min=0) if parameters["positive"] else lower
+        bounds = Bounds(
+            np.pad(lower, added, constant_values=-np.inf),
+            np.pad(upper, added, constant_values=np.inf),
+        )
 
     results = []
-    for target in targets.T:
-        objective = LeastSquares(X, target, sample_weight=weights if len(weights) else None)
-        results.append(solver._minimize(objective, None, bounds, settings))
+    for k, target in enumerate(targets.T):
+        objective = LeastSquares(
+            X, target, *penalties, sample_weight=weights if len(weights) else None
+        )
+        start = None if starts is None else np.pad(starts[k], added)
+        results.append(solver._minimize(objective, start, bounds, settings))
         if results[-1].status == DIVERGED:
             raise ValueError(results[-1].message)
     coef, ones = np.hsplit(np.array([result.x for result in results]), [features])

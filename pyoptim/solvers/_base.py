@@ -155,7 +155,7 @@ def _make_task(objective: Objective, x0: ArrayLike | None, bounds: Any) -> Task:
         raise TypeError(
             f"Expected one of pyoptim.objectives, not {objective!r}. Wrap a callable in Function."
         )
-    sides = None if bounds is None else _sides_of(bounds)
+    sides = None if bounds is None else sides_of(bounds)
     size = objective.n_features
     if x0 is not None:
         start = check_point(x0, "x0", size)
@@ -175,7 +175,8 @@ def _make_task(objective: Objective, x0: ArrayLike | None, bounds: Any) -> Task:
     return Task(objective, start, lower, upper, nothing)
 
 
-def _sides_of(bounds: Any) -> tuple[Any, Any]:
+def sides_of(bounds: Any) -> tuple[Any, Any]:
+    """Return the lower and the upper side of bounds in any of the forms that SciPy takes."""
     if isinstance(bounds, Bounds):
         return bounds.lb, bounds.ub
     pairs = np.array(bounds, dtype=object)

@@ -92,10 +92,12 @@ struct LassoSearch {
   std::vector<double> alphas;
   /// The weighted mean squared error on each split's test rows, for one of `alphas` after another.
   std::vector<double> errors;
-  /// Of all the fits of the folds.
+  /// Of all the fits before the last.
   Summary summary;
   double alpha = 0;
   double l1_ratio = 0;
+  /// Of all rows, under the chosen l1_ratio.
+  LassoPath path;
   /// The choice, fitted on all rows.
   LassoFit fit;
 };

@@ -69,7 +69,8 @@ class Design {
   [[nodiscard]] virtual Index cheap_growth(Index /*size*/) const { return profile_.features(); }
   /// Minimises over the set by column updates, from the last `move_to`.
   virtual coordinate::Effort descend(Indices /*set*/, std::span<const coordinate::Term> /*terms*/,
-                                     std::span<double> /*x*/, const coordinate::Budget& /*budget*/) {
+                                     std::span<double> /*x*/,
+                                     const coordinate::Budget& /*budget*/) {
     return {};
   }
   /// Whether rough products are worth asking for.

@@ -7,7 +7,8 @@ namespace lasso {
 namespace {
 
 void check_alpha(double alpha) {
-  require(alpha >= 0 && alpha < infinity, "alpha must be finite and not negative, not ", alpha, ".");
+  require(alpha >= 0 && alpha < infinity, "alpha must be finite and not negative, not ", alpha,
+          ".");
 }
 
 void check_start(std::span<const double> start, Index size) {
@@ -28,8 +29,8 @@ LassoFit fit_targets(Design& design, Index targets, std::span<const double> star
   LassoFit fit;
   fit.model.weights.resize(targets * features);
   for (Index target = 0; target < targets; ++target) {
-    Solver solver(design, target, start.empty() ? start : start.subspan(target * features, features),
-                  run);
+    Solver solver(design, target,
+                  start.empty() ? start : start.subspan(target * features, features), run);
     solver.solve(alpha, alpha, first_problem + target, fit.report);
     const SparseModel model = solver.model();
     for (Index k = 0; k < std::ssize(model.columns); ++k) {
@@ -65,12 +66,12 @@ std::vector<double> alphas_of(const AlphaGrid& grid, Design& design, const Run& 
 }
 
 LassoPath fit_path(Design& design, const AlphaGrid& grid, std::span<const double> start,
-                   const Run& run) {
+                   Index first_problem, const Run& run) {
   check_start(start, design.profile().features());
   LassoPath path;
   path.alphas = alphas_of(grid, design, run);
   Solver solver(design, 0, start, run);
-  walk(solver, path.alphas, 0, path.report, [&](Index) {
+  walk(solver, path.alphas, first_problem, path.report, [&](Index) {
     const SparseModel model = solver.model();
     path.columns.insert(path.columns.end(), model.columns.begin(), model.columns.end());
     path.weights.insert(path.weights.end(), model.weights.begin(), model.weights.end());
@@ -97,7 +98,7 @@ LassoPath fit_lasso_path(const LassoData& data, const LassoOptions& options, con
   const Team team(control);
   Monitor monitor(control);
   const lasso::Sample sample(data, options, lasso::size_of(grid), nullptr, team);
-  return lasso::fit_path(*sample.whole(team), grid, start, {&options, &team, &monitor});
+  return lasso::fit_path(*sample.whole(team), grid, start, 0, {&options, &team, &monitor});
 }
 
 }  // namespace pyoptim

@@ -14,7 +14,7 @@ LassoFit fit_targets(Design& design, Index targets, std::span<const double> star
 std::vector<double> alphas_of(const AlphaGrid& grid, Design& design, const Run& run);
 
 LassoPath fit_path(Design& design, const AlphaGrid& grid, std::span<const double> start,
-                   const Run& run);
+                   Index first_problem, const Run& run);
 
 LassoSearch search(const Folds& folds, const LassoPlan& plan, const LassoOptions& options,
                    const Control& control, const Team& team);

@@ -30,7 +30,8 @@ class Penalties {
       if (unit_l1(j) > 0) return {0, 0, origin(j), origin(j)};
       alpha = 0;
     }
-    const double l2 = (1 - options_->l1_ratio) * factor(j) * (options_->standardize ? variance(j) : 1);
+    const double l2 =
+        (1 - options_->l1_ratio) * factor(j) * (options_->standardize ? variance(j) : 1);
     return {alpha * unit_l1(j), alpha * l2, lower(j), upper(j)};
   }
 

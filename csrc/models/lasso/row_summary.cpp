@@ -128,7 +128,8 @@ RowSummary summarise_view(DenseView<T> view, bool transposed, std::span<const do
   const double share = 1 / summary.weight;
   for (Index j = 0; j < ones; ++j) {
     summary.means[j] += sums[j] * share;
-    for (Index i = 0; i < ones; ++i) summary.products(i, j) = raw(i, j) - (sums[i] * sums[j] * share);
+    for (Index i = 0; i < ones; ++i)
+      summary.products(i, j) = raw(i, j) - (sums[i] * sums[j] * share);
   }
   return summary;
 }

@@ -70,7 +70,8 @@ void check_data(const LassoData& data) {
 
 std::vector<double> relative_weights(std::span<const double> weights, Index rows) {
   if (weights.empty()) return {};
-  require(std::ssize(weights) == rows, "There are ", weights.size(), " weights for ", rows, " rows.");
+  require(std::ssize(weights) == rows, "There are ", weights.size(), " weights for ", rows,
+          " rows.");
   require(std::ranges::all_of(weights, [](double w) { return w >= 0 && w < infinity; }),
           "The weights must be finite and not negative.");
   const double largest = std::ranges::max(weights);
@@ -110,7 +111,8 @@ Sample::Sample(const LassoData& data, const LassoOptions& options, Index solves,
   if (width > 32) {
     for (Index fold = 0; fold < folds_; ++fold) add_part(fold, team);
   } else {
-    team.for_each(folds_, 4.0 * rows_ * width, [&](Index fold, int) { add_part(fold, team.alone()); });
+    team.for_each(folds_, 4.0 * rows_ * width,
+                  [&](Index fold, int) { add_part(fold, team.alone()); });
   }
 }
 

@@ -25,7 +25,8 @@ const std::vector<Outsider>& Screen::scan(double alpha, WorkingSet& members) {
   const double extra = related ? 0 : unknown;
   double* bounds = bounds_.data();
   const Index features = std::ssize(bounds_);
-  for (Index j = 0; j < features; ++j) bounds[j] = (kept * bounds[j]) + (rest * lengths_[j]) + extra;
+  for (Index j = 0; j < features; ++j)
+    bounds[j] = (kept * bounds[j]) + (rest * lengths_[j]) + extra;
   for (const Index j : members.features) bounds[j] = unknown;
 
   Index count = 0;
@@ -40,7 +41,8 @@ const std::vector<Outsider>& Screen::scan(double alpha, WorkingSet& members) {
   } else {
     list([&](Index j) { return std::min(alpha * units_[j], unknown / 2); });
   }
-  design_->slopes({unsure_.data(), unsure_.data() + count}, {slopes_.data(), slopes_.data() + count});
+  design_->slopes({unsure_.data(), unsure_.data() + count},
+                  {slopes_.data(), slopes_.data() + count});
 
   found_.clear();
   for (Index k = 0; k < count; ++k) {

@@ -24,6 +24,14 @@ Index choose(std::span<const double> errors, Index folds, Index alphas, bool one
   return chosen;
 }
 
+std::vector<double> weights_at(const LassoPath& path, Index position, Index features) {
+  std::vector<double> weights(features);
+  for (Index k = path.offsets[position]; k < path.offsets[position + 1]; ++k) {
+    weights[path.columns[k]] = path.weights[k];
+  }
+  return weights;
+}
+
 }  // namespace
 
 LassoSearch search(const Folds& folds, const LassoPlan& plan, const LassoOptions& options,
@@ -38,39 +46,52 @@ LassoSearch search(const Folds& folds, const LassoPlan& plan, const LassoOptions
   LassoSearch found;
   for (Index k = 0; k < std::ssize(settings); ++k) {
     if (!plan.l1_ratios.empty()) settings[k].l1_ratio = plan.l1_ratios[k];
-    require(settings[k].l1_ratio >= 0 && settings[k].l1_ratio <= 1, "l1_ratio must be from 0 to 1.");
-    const std::vector<double> alphas = alphas_of(plan.grid, *whole, {&settings[k], &team, &monitor});
+    require(settings[k].l1_ratio >= 0 && settings[k].l1_ratio <= 1,
+            "l1_ratio must be from 0 to 1.");
+    const std::vector<double> alphas =
+        alphas_of(plan.grid, *whole, {&settings[k], &team, &monitor});
     found.alphas.insert(found.alphas.end(), alphas.begin(), alphas.end());
   }
 
   const Index count = size_of(plan.grid);
-  const Index paths = std::ssize(settings) * folds.count();
-  found.errors.resize(paths * count);
-  std::vector<LassoReport> reports(paths);
-  const auto walk_fold = [&](Index path, const Team& inner) {
-    const Index ratio = path / folds.count();
-    const Index number = path % folds.count();
-    const Fold fold = folds.fold(number, inner);
-    Solver solver(*fold.design, 0, {}, {&settings[ratio], &inner, &fold_monitor});
+  // Each ratio has a path for each fold, and then one on all rows.
+  const Index paths = std::ssize(settings) * (folds.count() + 1);
+  found.errors.resize(found.alphas.size() * folds.count());
+  std::vector<LassoPath> walked(paths);
+  const auto walk_path = [&](Index path, const Team& inner) {
+    const Index ratio = path / (folds.count() + 1);
+    const Index number = path % (folds.count() + 1);
+    const Run run{&settings[ratio], &inner, &fold_monitor};
     const auto alphas = std::span(found.alphas).subspan(ratio * count, count);
-    walk(solver, alphas, path * count, reports[path], [&](Index k) {
-      found.errors[(((ratio * count) + k) * folds.count()) + number] = fold.error_of(solver.model());
-    });
-    reports[path].summary.history = {};
+    if (number == folds.count()) {
+      walked[path] = fit_path(*folds.whole(inner), {alphas}, {}, path * count, run);
+    } else {
+      const Fold fold = folds.fold(number, inner);
+      Solver solver(*fold.design, 0, {}, run);
+      double* errors = &found.errors[(ratio * count * folds.count()) + number];
+      walk(solver, alphas, path * count, walked[path].report,
+           [&](Index k) { errors[k * folds.count()] = fold.error_of(solver.model()); });
+    }
+    walked[path].report.summary.history = {};
   };
-  // Paths that would leave threads idle at the end get the whole team, one after another.
+  // Paths that would leave most threads idle at the end get the whole team, one after another.
   Index side_by_side = monitor.allows_side_by_side() ? paths : 0;
-  if (2 * (side_by_side % team.size()) <= team.size()) side_by_side -= side_by_side % team.size();
+  if (side_by_side > team.size() && 2 * (side_by_side % team.size()) <= team.size()) {
+    side_by_side -= side_by_side % team.size();
+  }
   const double cycles = 1e3 * paths * count * std::min<Index>(whole->profile().features(), 100);
-  team.for_each(side_by_side, cycles, [&](Index path, int) { walk_fold(path, team.alone()); });
-  for (Index path = side_by_side; path < paths; ++path) walk_fold(path, team);
-  for (const LassoReport& report : reports) merge_into(found.summary, report.summary);
+  team.for_each(side_by_side, cycles, [&](Index path, int) { walk_path(path, team.alone()); });
+  for (Index path = side_by_side; path < paths; ++path) walk_path(path, team);
+  for (const LassoPath& path : walked) merge_into(found.summary, path.report.summary);
 
   const Index chosen = choose(found.errors, folds.count(), count, plan.one_standard_error);
   LassoOptions& best = settings[chosen / count];
   found.alpha = best.alpha = found.alphas[chosen];
   found.l1_ratio = best.l1_ratio;
-  found.fit = fit_targets(*whole, 1, {}, paths * count, {&best, &team, &monitor});
+  found.path = std::move(walked[(((chosen / count) + 1) * (folds.count() + 1)) - 1]);
+  const std::vector<double> start =
+      weights_at(found.path, chosen % count, whole->profile().features());
+  found.fit = fit_targets(*whole, 1, start, paths * count, {&best, &team, &monitor});
   return found;
 }
 

@@ -20,7 +20,8 @@ std::string describe(Status status, double optimality, double floor, const Lasso
     case Status::budget_spent:
       return "Ran as far as it could under tol=0, to " + state + ".";
     case Status::iteration_limit:
-      return text("Reached max_iter=", options.max_iterations, " at ", short_of, " Raise max_iter.");
+      return text("Reached max_iter=", options.max_iterations, " at ", short_of,
+                  " Raise max_iter.");
     case Status::time_limit:
       return "Ran out of time at " + short_of + " Raise max_time.";
     case Status::stopped_by_callback:
@@ -58,7 +59,8 @@ class Solver::Course {
     if (std::max(state.gap, state.floor) <= goal) return Status::converged;
     std::optional<Status> status;
     if (rounds >= options.max_iterations) status = Status::iteration_limit;
-    if (idle_ >= 5) status = state.worst < 1e3 * state.noise ? Status::rounding_floor : Status::stalled;
+    if (idle_ >= 5)
+      status = state.worst < 1e3 * state.noise ? Status::rounding_floor : Status::stalled;
     if (state.gap <= state.floor) status = Status::rounding_floor;
     return status && options.tolerance == 0 ? Status::budget_spent : status;
   }
@@ -202,7 +204,8 @@ void Solver::aim(double alpha) {
   const double reach = (alpha - alpha_) / (alpha_ - earlier_alpha_);
   earlier_x_.resize(members_.size());
   for (Index slot = 0; slot < members_.size(); ++slot) {
-    if (reach > 0 && reach < 2) members_.heading[slot] = reach * (members_.x[slot] - earlier_x_[slot]);
+    if (reach > 0 && reach < 2)
+      members_.heading[slot] = reach * (members_.x[slot] - earlier_x_[slot]);
     members_.terms[slot] = penalties_.term(members_.features[slot], alpha);
   }
   earlier_x_ = members_.x;
