@@ -1,5 +1,7 @@
 #include "models/lasso/sample.hpp"
 
+#include <utility>
+
 #include "base/errors.hpp"
 #include "linalg/row_reader.hpp"
 #include "models/lasso/column_design.hpp"

@@ -1,5 +1,7 @@
 #include "models/lasso/solver.hpp"
 
+#include <utility>
+
 #include "base/errors.hpp"
 
 namespace pyoptim::lasso {
