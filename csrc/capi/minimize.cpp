@@ -49,7 +49,7 @@ Solution by_coordinates(const Minimization& task, Settings& given) {
 }
 
 Solution by_newton(const Minimization& task, Settings& given) {
-  Stopping stopping{1e-8, 1000};
+  Stopping stopping{1e-8, 10'000};
   read_stopping(given, stopping);
   return newton_descent(task, stopping, given.finish());
 }

@@ -160,6 +160,11 @@ static void refuses_bad_data(const struct Estimator* estimator) {
   BAD_ENTRY(sparse, offsets[ROWS], INT64_MAX, "malformed");
   pyoptim_model_free(model);
 
+  pyoptim_matrix vast = sparse;
+  vast.columns = (int64_t)1 << 45;
+  const pyoptim_code code = run(estimator->name, &vast, estimator->y, NULL, NULL);
+  CHECK(code == PYOPTIM_INVALID_ARGUMENT || code == PYOPTIM_OUT_OF_MEMORY);
+
   double spoilt[ROWS] = {0};
   REFUSED(run(estimator->name, &X, estimator->y, spoilt, NULL), "");
   const double bad_weights[] = {NAN, INFINITY, -1};
