@@ -16,7 +16,7 @@ pip_in = build/$(1)/bin/python -m pip --disable-pip-version-check install --quie
 
 # Arguments: the source folder, the folder's name under build/, and options.
 cmake_build = $(BIN)/cmake -S $(1) -B build/$(2) -G Ninja -DCMAKE_BUILD_TYPE=Release $(3) \
-	-DPython_EXECUTABLE='$(BIN)/python' --no-warn-unused-cli && $(BIN)/cmake --build build/$(2)
+	-DPython_EXECUTABLE='$(BIN)/python' && $(BIN)/cmake --build build/$(2)
 
 # Builds, tests and installs the library alone, and links the C and C++ examples to the result.
 define check_plain_build
