@@ -25,6 +25,9 @@ set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 # Only an explicit fma may fuse, so that a value rounds the same way wherever it is computed.
 add_compile_options(-Wall -Wextra -ffp-contract=off -fno-math-errno)
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL "aarch64" AND CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+  add_compile_options(-Wno-psabi)  # notes on how versions before 10.1 passed arguments
+endif()
 
 if(PYOPTIM_PYTHON)
   find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
