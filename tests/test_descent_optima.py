@@ -7,6 +7,7 @@ import pytest
 import scipy.optimize
 import scipy.sparse as sp
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy.optimize import rosen, rosen_der
 from sklearn.base import clone
 from sklearn.datasets import make_regression
 from sklearn.exceptions import ConvergenceWarning
@@ -234,3 +235,9 @@ def test_slow_coordinate_steps_name_a_solver_that_converges():
     with pytest.warns(ConvergenceWarning, match="Correlated variables .* GradientDescent"):
         po.CoordinateDescent(max_iter=10_000).minimize(objective)
     assert po.GradientDescent(max_iter=10_000).minimize(objective).success
+
+
+def test_a_lucky_dip_does_not_make_the_descent_after_it_a_stall():
+    result = po.GradientDescent().minimize(po.Function(rosen, rosen_der), np.zeros(3))
+    assert result.success
+    assert np.abs(rosen_der(result.x)).max() <= 1e-8

@@ -56,6 +56,7 @@ std::optional<Status> Tracker::report(const Point& x, const Assessment& assessme
 
 std::optional<Status> Tracker::report_descent(const Point& x, const Assessment& assessment) {
   constexpr Index least_patience = 100;
+  constexpr Index steady_falls = 10;
   if (const auto status = report(x, assessment)) return status;
   ++rounds_;
   const double noise = 16 * unit_roundoff<double> * std::abs(assessment.value);
@@ -66,6 +67,10 @@ std::optional<Status> Tracker::report_descent(const Point& x, const Assessment& 
     };
     best_round_ = rounds_;
   }
+  // Momentum can pass through a point that the steady descent after it takes long to beat.
+  falls_running_ = assessment.value < last_value_ - noise ? falls_running_ + 1 : 0;
+  last_value_ = assessment.value;
+  if (falls_running_ >= steady_falls) return std::nullopt;
   if (rounds_ - best_round_ <= std::max(least_patience, best_round_ / 2)) return std::nullopt;
   return stuck(assessment);
 }

@@ -65,6 +65,8 @@ class Tracker {
   Assessment best_{infinity, infinity};
   Index rounds_ = 0;
   Index best_round_ = 0;
+  double last_value_ = infinity;
+  Index falls_running_ = 0;
 };
 
 }  // namespace pyoptim
