@@ -51,7 +51,14 @@ Solution newton_descent(const Minimization& task, const Stopping& stopping,
   const auto sum = loss_sum_of(*problem);
   const Regularizer& regularizer = problem->regularizer();
   const Point& start = problem->start();
-  if (!regularizer.has_kinks()) {
+  std::vector<linear::Term> terms;
+  bool kinks = regularizer.l1() > 0;
+  for (Index j = 0; j < problem->size(); ++j) {
+    terms.push_back(
+        {regularizer.l1(), regularizer.curvature(), regularizer.lower(j), regularizer.upper(j)});
+    kinks = kinks || regularizer.lower(j) > -infinity || regularizer.upper(j) < infinity;
+  }
+  if (!kinks) {
     const Point ridge(problem->size(), regularizer.curvature());
     newton::Directions directions(ridge, {&team, &monitor});
     newton::Iterate iterate(*sum, directions, start, sum->move_to(start));
@@ -59,11 +66,6 @@ Solution newton_descent(const Minimization& task, const Stopping& stopping,
       if (idle == 2) directions.insist();
       iterate.step();
     });
-  }
-  std::vector<linear::Term> terms;
-  for (Index j = 0; j < problem->size(); ++j) {
-    terms.push_back(
-        {regularizer.l1(), regularizer.curvature(), regularizer.lower(j), regularizer.upper(j)});
   }
   linear::ProximalHabits habits;
   linear::ProximalIterate iterate(*sum, terms, start, sum->move_to(start), habits,

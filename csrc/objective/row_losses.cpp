@@ -67,19 +67,21 @@ void RowLosses::load(const Point& x) {
   loaded_.reserve(x.size() + RowOutputs::slack);
   loaded_.assign(x.begin(), x.end());
   loaded_.resize(x.size() + RowOutputs::slack);
+  weightless_ = std::all_of(x.begin(), x.begin() + (columns * outputs), [](double w) { return w == 0; });
   if (intercept) std::copy_n(&x[columns * outputs], outputs, offsets_.begin());
   for (Index j = 0; j < std::ssize(centre_); ++j) {
     for (Index k = 0; k < outputs; ++k) offsets_[k] -= centre_[j] * x[(j * outputs) + k];
   }
 }
 
-void RowLosses::predict(Index first, Index count, Workspace& space, double* out) const {
-  space.products.multiply(members().subspan(first), count, loaded_.data(), out);
-  add_offsets(count, out);
-}
-
-void RowLosses::add_offsets(Index count, double* out) const {
+void RowLosses::predict(Index first, Index count, Workspace& space, double* out,
+                        const double* wanted) const {
   const Index outputs = shape_.outputs;
+  if (weightless_) {
+    std::fill_n(out, count * outputs, 0.0);
+  } else {
+    space.products.multiply_where(members().subspan(first), count, wanted, loaded_.data(), out);
+  }
   for (Index k = 0; shape_.intercept && k < outputs; ++k) {
     const double offset = offsets_[k];
     for (Index i = 0; i < count; ++i) out[(i * outputs) + k] += offset;
@@ -131,16 +133,8 @@ LossValue RowLosses::evaluate(int reads, const Prepare& prepare) {
 
 LossValue RowLosses::move_to(const Point& x) {
   load(x);
-  const bool weightless =
-      largest_magnitude(std::span(x).first(shape_.columns * shape_.outputs)) == 0;
   return evaluate(2, [&](Index first, Index count, Workspace& space) {
-    double* predictions = &predictions_[first * shape_.outputs];
-    if (weightless) {
-      std::fill_n(predictions, count * shape_.outputs, 0.0);
-      add_offsets(count, predictions);
-    } else {
-      predict(first, count, space, predictions);
-    }
+    predict(first, count, space, &predictions_[first * shape_.outputs]);
   });
 }
 
@@ -219,10 +213,7 @@ Point RowLosses::hessian_times(const Point& direction) {
   const Index outputs = shape_.outputs;
   const auto body = [&](Index first, Index count, Workspace& space, double* sums) {
     const double* curvatures = &curvatures_[first * outputs];
-    space.products.multiply_where(members().subspan(first), count,
-                                  outputs == 1 ? curvatures : nullptr, loaded_.data(),
-                                  space.values.data());
-    add_offsets(count, space.values.data());
+    predict(first, count, space, space.values.data(), outputs == 1 ? curvatures : nullptr);
     terms_.curve(first, count, curvatures, space.values.data(), space.slopes.data());
     gather_slopes(first, count, space, sums);
   };

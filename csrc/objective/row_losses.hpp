@@ -77,8 +77,7 @@ class RowLosses final : public RowSum {
   [[nodiscard]] double pass_cycles() const { return workload_.pass_cycles(shape_.outputs); }
   void load(const Point& x);
   void start_line(const Point& direction);
-  void add_offsets(Index count, double* out) const;
-  void predict(Index first, Index count, Workspace& space, double* out) const;
+  void predict(Index first, Index count, Workspace& space, double* out, const double* wanted = nullptr) const;
   void along(double step, Index first, Index count, double* out) const;
   LossValue stay();
   void predict_changes(Index first, Index count, Workspace& space);
@@ -103,6 +102,7 @@ class RowLosses final : public RowSum {
   /// The weights being multiplied, and what they add to every row.
   Point loaded_;
   Point offsets_;
+  bool weightless_ = true;
 
   /// The rows that have been replaced by straight lines.
   struct {

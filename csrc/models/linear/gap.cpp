@@ -51,13 +51,13 @@ Point newton_step(const Problem& problem, const Point& gradient, Indices stepped
         .solve(step);
     return step;
   }
-  const Point inverse = newton::inverse_diagonal(*problem.sum, problem.l2);
+  const newton::Diagonal diagonal(*problem.sum, problem.l2);
   const auto confine = [&](Point& vector) {
     Point kept(vector.size());
-    for (const Index j : stepped) kept[j] = inverse[j] * vector[j];
+    for (const Index j : stepped) kept[j] = diagonal.inverse[j] * vector[j];
     vector = std::move(kept);
   };
-  return newton::conjugate_gradients(*problem.sum, problem.l2, gradient, confine, 0.01, 1000,
+  return newton::conjugate_gradients(*problem.sum, diagonal.ridge, gradient, confine, 0.01, 1000,
                                      course.monitor())
       .direction;
 }

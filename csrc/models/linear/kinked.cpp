@@ -33,7 +33,7 @@ class KinkedSolver {
 
   [[nodiscard]] const Point& x() const { return iterate_.x(); }
   [[nodiscard]] const Standing& standing() const { return standing_; }
-  [[nodiscard]] Outcome outcome(Status status) const { return {status, standing_, x(), sum_->dual()}; }
+  Outcome outcome(Status status) { return {status, standing_, x(), exact_dual()}; }
   [[nodiscard]] double band() const { return band_; }
   /// Whether the kinks have cut so many steps short that another method should take over.
   [[nodiscard]] bool crawling() const { return steps_ >= knob("CRAWL", 12); }
@@ -47,6 +47,13 @@ class KinkedSolver {
     const double noise = 1e-14 * standing_.value;
     const bool tighter = slack_ < 0.7 * least_slack_ && slack_ > noise;
     if (tighter) least_slack_ = slack_;
+    if (!wary_ && solved_ && !tighter && standing_.gap > goal) {
+      // The excess has misled, so the rounds from here on go by the gap itself.
+      wary_ = true;
+      solved_ = false;
+      least_slack_ = infinity;
+      return true;
+    }
     return tighter || (!solved_ && before - iterate_.value() > noise);
   }
 
@@ -77,8 +84,10 @@ class KinkedSolver {
     }
   }
 
-  /// At the floor, the dual point of a whole Newton step may be better; see solve_smooth.
+  /// Where rounding leaves this dual point worthless, that of a whole Newton step may do; see
+  /// solve_smooth.
   void certify_by_step() {
+    if (standing_.gap < course_->size_of(standing_)) return;
     const double rest = exact_gap(*problem_, x(), iterate_.loss().gradient,
                                   index_range(0, std::ssize(x())), *course_);
     if (rest < 1e-20 * course_->size_of(standing_)) standing_.gap = std::min(standing_.gap, slack_ + rest);
@@ -101,6 +110,28 @@ class KinkedSolver {
                          (sum_->workload().rows + (resolution * iterate_.loss().curved_rows));
     const double size = std::abs(iterate_.gradient().back());
     return size > noise ? size : 0;
+  }
+
+  /// Rounding leaves the dual point's sum a little off zero. A nudge of the intercept gives one that
+  /// is off the other way, and between the two lies one whose sum is zero.
+  Point exact_dual() {
+    Point dual = sum_->dual();
+    const double off = std::reduce(dual.begin(), dual.end());
+    const double size = std::transform_reduce(dual.begin(), dual.end(), 0.0, std::plus(), [](double a) { return std::abs(a); });
+    if (problem_->free.empty() || imbalance() > 0 || std::abs(off) <= 1e-13 * size) return dual;
+    Point nudge(x().size());
+    nudge.back() = std::copysign(unit_roundoff<double> * (std::abs(x().back()) + problem_->band), off);
+    sum_->aim(nudge);
+    for (int doubling = 2; doubling < 24; doubling += 2) {
+      const double other = -sum_->settle(1 << doubling).gradient.back();
+      if (other * off > 0) continue;
+      const Point beyond = sum_->dual();
+      const double share = off / (off - std::reduce(beyond.begin(), beyond.end()));
+      for (Index i = 0; i < std::ssize(dual); ++i) dual[i] += std::clamp(share, 0.0, 1.0) * (beyond[i] - dual[i]);
+      break;
+    }
+    iterate_.adopt(sum_->settle(0));
+    return dual;
   }
 
   void assess() {
@@ -159,8 +190,8 @@ class KinkedSolver {
       if (excess > std::max(share * slack, 0.1 * goal) && idle == 0) continue;
       slack = sum.audit(1).slack;
       const double rest = ridge_gap(*problem_, iterate.x(), iterate.loss().gradient);
-      const bool near_floor = slack < 1e-8 * std::abs(before);
-      if (slack < 0.8 * goal ? slack + rest <= 0.9 * goal : (near_floor ? rest : excess) <= share * slack) return true;
+      const bool strict = wary_ || slack < 1e-8 * std::abs(before);
+      if (slack < 0.8 * goal ? slack + rest <= 0.9 * goal : (strict ? rest : excess) <= share * slack) return true;
     }
     return false;
   }
@@ -179,6 +210,7 @@ class KinkedSolver {
   Index steps_ = 0;
   int misses_ = 0;
   bool solved_ = true;
+  bool wary_ = false;
   /// Whether the last steps gained nothing.
   bool exhausted_ = false;
 };
@@ -236,6 +268,10 @@ Outcome solve_kinked(const Problem& problem, Point x, Course& course) {
   if (problem.cold) start_from_sample(problem, x, band, course);
   RowLosses* local = problem.sum->local();
   const bool can_factor = local != nullptr && newton::Directions::factor_cost(*local, 1) < infinity;
+  if (!problem.cold && local != nullptr && course.iterations() == 0) {
+    band /= 16;
+    local->restart(local->terms().multipliers, band);
+  }
   Outcome first = multiply(problem, x, band, can_factor, course);
   if (first.status != Status::stalled) return first;
 

@@ -5,6 +5,7 @@
 #include "objective/row_losses.hpp"
 #include "solvers/coordinate/column_solver.hpp"
 #include "solvers/coordinate/gram_solver.hpp"
+#include "solvers/newton/line_search.hpp"
 
 namespace pyoptim::linear {
 namespace {
@@ -117,18 +118,24 @@ Point ProximalIterate::target_by_hessian(Indices variables) {
                                4 * work.pass_cycles(1) / work.block_cycles(size, true));
   const HessianEffort effort{
       work.pairs > 0 || rows > 0.7 * loss_.curved_rows ? 1 : rows / loss_.curved_rows,
-      habits_->steps < 25 && work.block_cycles(size, true) * work.rows > 1e6};
+      habits_->single_precision && work.block_cycles(size, true) * work.rows > 1e6};
   habits_->rows_per_variable *= 1.2;
   Table hessian = sum_->hessian(variables, effort);
   Point curvatures(size);
   for (Index a = 0; a < size; ++a) curvatures[a] = hessian(a, a);
   if (effort.single_precision &&
       !std::isfinite(std::reduce(curvatures.begin(), curvatures.end()))) {
-    habits_->steps = 25;
+    habits_->single_precision = false;
     return target_by_hessian(variables);
   }
   newton::require_finite_curvature(curvatures);
-  for (Index a = 0; a < size; ++a) hessian(a, a) *= effort.single_precision ? 1 + 1e-6 : 1 + 1e-13;
+  // Without curvature in some direction, the model could have no minimum.
+  Point damping(size);
+  for (Index a = 0; a < size; ++a) {
+    const double own = curvatures[a] + terms_[variables[a]].l2;
+    damping[a] = own > 0 ? (effort.single_precision ? 1e-6 : 1e-14) * curvatures[a] : habits_->flat_curvature;
+    curvatures[a] = hessian(a, a) += damping[a];
+  }
   Point moved = gather(x_, variables);
   Point gradient = gather(loss_.gradient, variables);
   const auto spent =
@@ -137,7 +144,18 @@ Point ProximalIterate::target_by_hessian(Indices variables) {
   if (knob("TRACE", 0))
     std::printf("      gram %ld share %.2f sweeps %ld\n", size, effort.share, spent.sweeps);
   Point target = x_;
-  for (Index a = 0; a < size; ++a) target[variables[a]] = moved[a];
+  double damped = 0;
+  double curved = 0;
+  for (Index a = 0; a < size; ++a) {
+    const Index j = variables[a];
+    target[j] = moved[a];
+    damped += damping[a] * (moved[a] - x_[j]) * (moved[a] - x_[j]);
+    curved += (gradient[a] - loss_.gradient[j]) * (moved[a] - x_[j]);
+  }
+  if (damped > 0.05 * curved) {
+    habits_->single_precision = false;
+    habits_->flat_curvature = std::max(habits_->flat_curvature / 10, 1e-40);
+  }
   return target;
 }
 
@@ -192,7 +210,6 @@ void ProximalIterate::step(Indices variables) {
     search(target_by_hessian(worst_of({variables.begin(), variables.end()}, largest_hessian, terms_,
                                       x_, loss_.gradient)));
   }
-  ++habits_->steps;
 }
 
 void ProximalIterate::search(Point target) {
@@ -202,12 +219,24 @@ void ProximalIterate::search(Point target) {
   if (!std::isfinite(promised)) return;
   const double noise = 1e-13 * (std::abs(loss_.value) + penalty_);
   LossValue there = sum_->leap(direction);
+  const auto look = [&](double step) {
+    LinePoint point = sum_->look(step);
+    for (Index j = 0; j < std::ssize(x_); ++j) {
+      if (direction[j] == 0) continue;
+      const double moved = x_[j] + (step * direction[j]);
+      point.slope += direction[j] * terms_[j].free_slope(moved != 0 ? moved : 1e-300 * x_[j], 0);
+      point.curvature += direction[j] * direction[j] * terms_[j].l2;
+    }
+    return point;
+  };
   for (double step = 1; step > 0;) {
     const double rise = there.value + penalty_at(target) - value();
     if (rise <= (1e-3 * step * std::min(promised, 0.0)) + noise) break;
-    // To the bottom of the parabola through what is known, within reason.
-    const double bottom = -promised * step / (2 * (rise - (promised * step)));
-    step = step < 1e-15 ? 0 : step * (bottom > 0.1 ? std::min(bottom, 0.5) : 0.1);
+    // Halving alone could stop short of the same kink at every step.
+    const bool searches = step == 1 && promised < 0;
+    step = searches ? std::min(newton::find_level(look, promised, -0.1 * promised), 0.9) : step / 8;
+    if (step < 1e-60) step = 0;
+    if (searches) habits_->flat_curvature = std::min(habits_->flat_curvature / std::max(step, 1e-6), 1e40);
     for (Index j = 0; j < std::ssize(x_); ++j) {
       target[j] = std::clamp(x_[j] + (step * direction[j]), terms_[j].lower, terms_[j].upper);
     }

@@ -24,7 +24,9 @@ WorkingSet choose_variables(std::span<const Term> terms, const Point& x, const P
 /// How Hessians are formed. It outlasts a working set, and grows more careful as steps go by.
 struct ProximalHabits {
   double rows_per_variable = 8;
-  Index steps = 0;
+  bool single_precision = true;
+  /// Stands in for the curvature of a variable that has none. It adapts like a trust region.
+  double flat_curvature = 1;
   bool columns_are_slow = false;
 };
 

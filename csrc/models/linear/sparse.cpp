@@ -59,9 +59,8 @@ class SparseSolver {
   }
 
   Standing certify() {
-    // The predictions have been updated, not recomputed, which shows only near the floor.
-    if (course_->tolerance() < 1e-8)
-      iterate_.adopt(iterate_.x(), problem_->sum->move_to(iterate_.x()));
+    // The predictions have been updated, not recomputed, and this gap is of first order in them.
+    iterate_.adopt(iterate_.x(), problem_->sum->move_to(iterate_.x()));
     return {iterate_.value(), iterate_.penalty(),
             exact_gap(*problem_, iterate_.x(), iterate_.loss().gradient, problem_->free, *course_)};
   }

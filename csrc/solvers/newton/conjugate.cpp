@@ -40,14 +40,13 @@ ConjugateStep conjugate_gradients(LossSum& sum, std::span<const double> ridge,
   return step;
 }
 
-Point inverse_diagonal(LossSum& sum, std::span<const double> ridge) {
-  Point inverse = sum.hessian_diagonal();
+Diagonal::Diagonal(LossSum& sum, std::span<const double> given_ridge)
+    : ridge(given_ridge.begin(), given_ridge.end()), inverse(sum.hessian_diagonal()) {
   require_finite_curvature(inverse);
   for (Index j = 0; j < std::ssize(inverse); ++j) {
-    const double own = std::abs(inverse[j]) + ridge[j];
-    inverse[j] = own > 1e-300 ? 1 / own : 1;
+    if (std::abs(inverse[j]) + ridge[j] < 1e-300) ridge[j] = 1;
+    inverse[j] = 1 / (std::abs(inverse[j]) + ridge[j]);
   }
-  return inverse;
 }
 
 }  // namespace pyoptim::newton

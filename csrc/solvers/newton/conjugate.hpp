@@ -13,6 +13,16 @@ struct ConjugateStep {
   Index products = 0;
 };
 
+/// That of the Hessian plus a ridge.
+struct Diagonal {
+  Diagonal() = default;
+  Diagonal(LossSum& sum, std::span<const double> given_ridge);
+
+  /// The given one, and 1 where a variable would have no curvature at all.
+  Point ridge;
+  Point inverse;
+};
+
 /// Overwrites a vector with an approximate inverse of the Hessian times it.
 using Preconditioner = std::function<void(Point&)>;
 
@@ -21,8 +31,5 @@ using Preconditioner = std::function<void(Point&)>;
 ConjugateStep conjugate_gradients(LossSum& sum, std::span<const double> ridge,
                                   const Point& gradient, const Preconditioner& precondition,
                                   double accuracy, Index most_products, const Monitor& monitor);
-
-/// 1 / (the Hessian's diagonal + ridge)
-Point inverse_diagonal(LossSum& sum, std::span<const double> ridge);
 
 }  // namespace pyoptim::newton

@@ -18,6 +18,7 @@ constexpr double first_allowance = 20;
 }  // namespace
 
 Directions::Plan Directions::plan(const LossSum& sum, Index blocks, double curved_rows) const {
+  curved_rows = std::max(curved_rows, 1.0);
   const ModelShape shape = sum.shape();
   const Workload work = sum.workload();
   const auto size = static_cast<double>(shape.size() / blocks);  // NOLINT(*-integer-division)
@@ -58,7 +59,7 @@ void Directions::refresh(LossSum& sum, const Plan& plan) {
 void Directions::precondition(Point& vector) const {
   for (const BlockFactor& factor : factors_) factor.solve(vector);
   for (Index j = 0; factors_.empty() && j < std::ssize(vector); ++j) {
-    vector[j] *= inverse_diagonal_[j];
+    vector[j] *= diagonal_.inverse[j];
   }
   remove_common_shift(vector, outputs_);
 }
@@ -97,13 +98,13 @@ double Directions::excess(const Point& gradient) {
 }
 
 Point Directions::conjugate(LossSum& sum, const Point& gradient) {
-  if (factors_.empty()) inverse_diagonal_ = inverse_diagonal(sum, ridge_);
+  diagonal_ = Diagonal(sum, ridge_);
   const double progress = excess_ < first_excess_ ? excess_ / first_excess_ : 1;
   const double accuracy =
       std::clamp(std::pow(progress, knob("POW", 0.25)), knob("ETAMIN", 0.05), knob("ETA", 0.5));
   const auto most = static_cast<Index>(std::max(passes_, 50.0));
   auto [direction, products] = conjugate_gradients(
-      sum, ridge_, gradient, [this](Point& vector) { precondition(vector); }, accuracy, most,
+      sum, diagonal_.ridge, gradient, [this](Point& vector) { precondition(vector); }, accuracy, most,
       *setting_.monitor);
   if (knob("TRACE", 0)) std::printf("   cg %ld\n", products);
   passes_ += products;

@@ -69,7 +69,7 @@ class Directions {
 
   std::vector<BlockFactor> factors_;
   std::deque<Pair> pairs_;
-  Point inverse_diagonal_;
+  Diagonal diagonal_;
   Point proposal_;
 
   double excess_ = infinity;
