@@ -25,6 +25,7 @@ Timed = tuple[float, float, Any]
 LARGE: dict[str, Callable[[], Data]] = {
     "SVC": lambda: clusters(30_000, 30, 2),
     "SVR": lambda: friedman(30_000, 10),
+    "LogisticRegression": lambda: clusters(300_000, 100, 2),
     "LinearRegression": lambda: friedman(400_000, 100),
 }
 ONE_ROW: dict[str, tuple[Any, Callable[[], Data]]] = {

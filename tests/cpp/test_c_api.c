@@ -75,6 +75,7 @@ static pyoptim_code run(const char* name, const pyoptim_matrix* data, const doub
 static pyoptim_code run_with(const struct Estimator* estimator, const char* name, double value) {
   pyoptim_options* options = NULL;
   OK(pyoptim_options_new(&options, &error));
+  OK(pyoptim_set_number(options, "max_time", 0.02, &error)); /* extremes can be slow to solve */
   pyoptim_code code = pyoptim_set_number(options, name, value, &error);
   if (code == PYOPTIM_OK) code = run(estimator->name, &X, estimator->y, NULL, options);
   pyoptim_options_free(options);
