@@ -45,6 +45,18 @@ Trained least_squares(const Dataset& data, Settings& given) {
   return train_least_squares(data, options, given.finish());
 }
 
+template <bool Elastic>
+Trained lasso(const Dataset& data, Settings& given) {
+  LassoOptions options{.l1_ratio = Elastic ? 0.5 : 1};
+  given.read("alpha", options.alpha);
+  if (Elastic) given.read("l1_ratio", options.l1_ratio);
+  given.read("fit_intercept", options.fit_intercept);
+  given.read("positive", options.positive);
+  given.read("tol", options.tolerance);
+  given.read("max_iter", options.max_iterations);
+  return train_lasso(data, options, given.finish());
+}
+
 Trained linear(const Dataset& data, Settings& given, LinearOptions options) {
   given.read("C", options.C);
   given.read("fit_intercept", options.fit_intercept);
@@ -132,6 +144,8 @@ Trained train(std::string_view estimator, const Dataset& data, const pyoptim_opt
                                         {"LinearSVC", linear_svc},
                                         {"LinearSVR", linear_svr},
                                         {"LogisticRegression", logistic_regression},
+                                        {"Lasso", lasso<false>},
+                                        {"ElasticNet", lasso<true>},
                                         {"LinearRegression", least_squares},
                                         {"SGDRegressor", sgd_regressor},
                                         {"SGDClassifier", sgd_classifier}});

@@ -34,11 +34,21 @@ static const pyoptim_matrix sparse = {ROWS, COLUMNS, values, PYOPTIM_CSR_INT32,
 static const struct Estimator {
   const char* name;
   const double* y;
+  double alpha; /* where the default is too strong to learn the target */
 } estimators[] = {
-    {"SVC", labels},           {"NuSVC", labels},         {"SVR", targets},
-    {"NuSVR", targets},        {"OneClassSVM", NULL},     {"LinearRegression", targets},
-    {"LinearSVC", labels},     {"LinearSVR", targets},    {"LogisticRegression", labels},
-    {"SGDRegressor", targets}, {"SGDClassifier", labels},
+    {"SVC", labels, 0},
+    {"NuSVC", labels, 0},
+    {"SVR", targets, 0},
+    {"NuSVR", targets, 0},
+    {"OneClassSVM", NULL, 0},
+    {"LinearSVC", labels, 0},
+    {"LinearSVR", targets, 0},
+    {"LogisticRegression", labels, 0},
+    {"Lasso", targets, 0.001},
+    {"ElasticNet", targets, 0.001},
+    {"LinearRegression", targets, 0},
+    {"SGDRegressor", targets, 0},
+    {"SGDClassifier", labels, 0},
 };
 
 /* Three clusters with labels -5, 2 and 9, and a linear target. Every value is also a float. */
@@ -83,7 +93,10 @@ static pyoptim_code run_with(const struct Estimator* estimator, const char* name
 }
 
 static void learns_from_every_layout(const struct Estimator* estimator) {
-  OK(run(estimator->name, &X, estimator->y, NULL, NULL));
+  pyoptim_options* options = NULL;
+  OK(pyoptim_options_new(&options, &error));
+  if (estimator->alpha > 0) OK(pyoptim_set_number(options, "alpha", estimator->alpha, &error));
+  OK(run(estimator->name, &X, estimator->y, NULL, options));
   CHECK(summary.status == PYOPTIM_CONVERGED || summary.status == PYOPTIM_NO_IMPROVEMENT);
   if (estimator->y) CHECK(mean_gap(out, estimator->y) < 0.1);
   memcpy(other, out, sizeof out);
@@ -91,10 +104,11 @@ static void learns_from_every_layout(const struct Estimator* estimator) {
   for (int k = 0; k < ENTRIES; ++k) by_columns[k % COLUMNS * ROWS + k / COLUMNS] = (float)values[k];
   const pyoptim_matrix floats = {ROWS, COLUMNS, by_columns, PYOPTIM_COLUMN_MAJOR, PYOPTIM_FLOAT32,
                                  0,    0};
-  OK(run(estimator->name, &floats, estimator->y, NULL, NULL));
+  OK(run(estimator->name, &floats, estimator->y, NULL, options));
   CHECK(mean_gap(out, other) < 0.01);
-  OK(run(estimator->name, &sparse, estimator->y, NULL, NULL));
+  OK(run(estimator->name, &sparse, estimator->y, NULL, options));
   CHECK(mean_gap(out, other) < 0.01);
+  pyoptim_options_free(options);
 }
 
 static void survives_a_file(const struct Estimator* estimator) {

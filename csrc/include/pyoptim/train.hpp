@@ -6,6 +6,7 @@
 #include <optional>
 #include <span>
 
+#include "pyoptim/lasso.hpp"
 #include "pyoptim/least_squares.hpp"
 #include "pyoptim/linear.hpp"
 #include "pyoptim/model.hpp"
@@ -58,6 +59,10 @@ struct SvmSettings {
 [[nodiscard]] Trained train_least_squares(const Dataset& data,
                                           const LeastSquaresOptions& options = {},
                                           const Control& control = {});
+
+/// The Lasso, or with an `l1_ratio` below 1 the elastic net.
+[[nodiscard]] Trained train_lasso(const Dataset& data, const LassoOptions& options = {},
+                                  const Control& control = {});
 
 /// Logistic regression or a linear SVM. The loss says which, and whether y holds labels.
 [[nodiscard]] Trained train_linear(const Dataset& data, const LinearOptions& options = {},

@@ -38,6 +38,12 @@ Trained train_least_squares(const Dataset& data, const LeastSquaresOptions& opti
       std::move(fit.summary)};
 }
 
+Trained train_lasso(const Dataset& data, const LassoOptions& options, const Control& control) {
+  trained::check_dataset(data);
+  LassoFit fit = fit_lasso({data.X, data.y, data.weights}, options, control);
+  return {trained::linear_model(std::move(fit.model), {}, false), std::move(fit.report.summary)};
+}
+
 Trained train_linear(const Dataset& data, const LinearOptions& options, const Control& control) {
   const Targets targets(data, options.loss);
   LinearFit fit = fit_linear({data.X, targets.values(), std::ssize(targets.labels), data.weights},
