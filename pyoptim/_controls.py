@@ -45,6 +45,8 @@ class Controls:
     max_seconds: float = math.inf
     callback: Callback | None = None
     display: Display | None = None
+    interrupt: Callable[[], None] | None = None
+    """Abandons the call by raising, where Ctrl-C cannot reach it."""
 
     def show_end(self, problems: int, summary: Mapping[str, Any]) -> None:
         """Bring the progress bar up to date, as the core shows only some rounds."""

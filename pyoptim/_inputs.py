@@ -15,6 +15,8 @@ from sklearn.utils import check_array, check_random_state, column_or_1d
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import validate_data
 
+from pyoptim._remote import gathered, is_dask, on_cluster, refuse_dask
+
 if TYPE_CHECKING:
     from pyoptim._core import Matrix
 
@@ -39,6 +41,14 @@ def check_training_data(estimator: BaseEstimator, X: Any) -> tuple[Any, dict[str
     return describe_features(estimator, X, **ARRAY_CHECKS)
 
 
+def check_rows_anywhere(estimator: BaseEstimator, X: Any) -> tuple[Any, dict[str, Any]]:
+    """Do the same for an estimator that can leave a Dask collection on its cluster."""
+    if not is_dask(X):
+        return check_training_data(estimator, X)
+    chunks = on_cluster("chunks").Chunks(estimator, X)
+    return chunks, chunks.attributes
+
+
 def check_column_data(estimator: BaseEstimator, X: Any) -> tuple[Any, dict[str, Any]]:
     """Do the same for a solver that takes CSC matrices too."""
     if _is_plain(X.T if is_csc(X) else X):
@@ -50,6 +60,7 @@ def describe_features(
     estimator: BaseEstimator, X: Any, **checks: Any
 ) -> tuple[Any, dict[str, Any]]:
     """Run scikit-learn's validation on a stand-in, and return X with what that has learnt."""
+    refuse_dask(X, type(estimator).__name__)
     stand_in = object.__new__(type(estimator))
     vars(stand_in).update(vars(estimator))
     X = validate_data(stand_in, X, **checks)
@@ -61,6 +72,7 @@ def check_queries(estimator: BaseEstimator, X: Any) -> Any:
     named = hasattr(estimator, "feature_names_in_")
     if not named and _is_plain(X) and X.shape[1] == estimator.n_features_in_:
         return X
+    refuse_dask(X, f"This method of {type(estimator).__name__}")
     return validate_data(estimator, X, reset=False, **ARRAY_CHECKS)
 
 
@@ -94,7 +106,7 @@ def check_vector(estimator: BaseEstimator, y: ArrayLike | None, rows: int) -> ND
     if y is None:
         name = type(estimator).__name__
         raise ValueError(f"{name} requires y to be passed, but the target y is None.")
-    vector = y if type(y) is np.ndarray and y.ndim == 1 else column_or_1d(y, warn=True)
+    vector = y if type(y) is np.ndarray and y.ndim == 1 else column_or_1d(gathered(y), warn=True)
     if len(vector) != rows:
         raise ValueError(
             f"Found input variables with inconsistent numbers of samples: [{rows}, {len(vector)}]"
@@ -157,7 +169,11 @@ def check_weights(sample_weight: ArrayLike | None, rows: int) -> NDArray[np.floa
     if np.isscalar(sample_weight):
         sample_weight = np.full(rows, sample_weight)
     weights: NDArray[np.float64] = check_array(
-        sample_weight, ensure_2d=False, dtype=np.float64, order="C", input_name="sample_weight"
+        gathered(sample_weight),
+        ensure_2d=False,
+        dtype=np.float64,
+        order="C",
+        input_name="sample_weight",
     )
     if weights.shape != (rows,):
         raise ValueError(f"sample_weight has shape {weights.shape}, but X has {rows} rows.")
@@ -199,6 +215,7 @@ def check_matrix(X: Any) -> Any:
     """Return X as an array or CSR matrix, for a caller that is no estimator."""
     if _is_plain(X):
         return X
+    refuse_dask(X, "This function")
     return check_array(X, input_name="X", **ARRAY_CHECKS)
 
 

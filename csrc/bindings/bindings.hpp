@@ -63,5 +63,6 @@ void bind_linear(py::module_& module);
 void bind_linear_model(py::module_& module);
 void bind_libsvm_file(py::module_& module);
 void bind_svm(py::module_& module);
+void bind_svm_cluster(py::module_& module);
 
 }  // namespace pyoptim::bindings

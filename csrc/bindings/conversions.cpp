@@ -72,9 +72,10 @@ Control control_of(const py::handle& source) {
           .max_seconds = source.attr("max_seconds").cast<double>(),
           .callback = observer_of<bool>(source.attr("callback")),
           .display = observer_of<void>(source.attr("display")),
-          .interrupt = [] {
+          .interrupt = [check = py::handle(source.attr("interrupt"))] {
             const py::gil_scoped_acquire lock;
             if (PyErr_CheckSignals() != 0) throw py::error_already_set();
+            if (!check.is_none()) check();
           }};
 }
 

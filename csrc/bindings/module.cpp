@@ -10,5 +10,6 @@ PYBIND11_MODULE(_core, module) {
   pyoptim::bindings::bind_linear(module);
   pyoptim::bindings::bind_linear_model(module);
   pyoptim::bindings::bind_svm(module);
+  pyoptim::bindings::bind_svm_cluster(module);
   pyoptim::bindings::bind_libsvm_file(module);
 }

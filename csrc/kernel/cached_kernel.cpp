@@ -33,7 +33,7 @@ template <class T>
 std::pair<RowCache<T>*, Index> CachedKernel<T>::locate(Index row, Index segment) const {
   const std::vector<Segment>& segments = region_->segments;
   Index own = 0;
-  while (row >= segments[own].end) ++own;
+  while (row >= segments[own].end && own + 1 < std::ssize(segments)) ++own;
   return {region_->caches[(own * segments.size()) + segment].get(), row - segments[own].begin};
 }
 
@@ -161,8 +161,9 @@ void CachedKernel<T>::fill(Indices rows, Indices columns, KernelColumns<T>& kern
                            Index stride, int worker) {
   const Index count = std::ssize(columns);
   const bool may_gather =
+      columns.back() < region_->segments.back().end &&
       cost_.cycles_per_value * static_cast<double>(round_up(count, cost_.column_group)) >
-      gather_cycles * static_cast<double>(count);
+          gather_cycles * static_cast<double>(count);
   std::vector<Index>& computed = workspaces_[worker].computed;
   std::vector<Index>& gathered = workspaces_[worker].gathered;
   computed.clear();

@@ -22,7 +22,8 @@ struct Segment {
 template <class T>
 struct CachedRegion {
   std::vector<Segment> segments;
-  /// Entry `a * segments.size() + b` has the values of segment a's rows on segment b.
+  /// Entry `a * segments.size() + b` has the values of segment a's rows on segment b. Columns
+  /// beyond the last segment count as its rows, so its caches must have room for them.
   std::vector<std::shared_ptr<RowCache<T>>> caches;
 };
 

@@ -16,17 +16,17 @@ class FeatureKernel<T>::Columns final : public KernelColumns<T> {
   }
 
   void assign(Indices columns, const Team& team) override {
-    const auto [rows, ids] = prepare(columns, packed_, team);
+    const auto [rows, ids] = prepare(columns, kernel_->keeps_columns_, packed_, team);
     panels_.pack(*rows, ids, team);
   }
 
   void values(Indices wanted, T* out, Index stride, int worker) override {
-    const auto [rows, ids] = prepare(wanted, streamed_[worker], alone_);
+    const auto [rows, ids] = prepare(wanted, kernel_->keeps_rows_, streamed_[worker], alone_);
     panels_.values(*rows, ids, out, stride);
   }
 
   void add_sums(Indices wanted, const double* weights, double* sums, int worker) override {
-    const auto [rows, ids] = prepare(wanted, streamed_[worker], alone_);
+    const auto [rows, ids] = prepare(wanted, kernel_->keeps_rows_, streamed_[worker], alone_);
     panels_.add_sums(*rows, ids, weights, sums, streamed_[worker].scratch);
   }
 
@@ -39,9 +39,9 @@ class FeatureKernel<T>::Columns final : public KernelColumns<T> {
     Buffer<T> scratch;
   };
 
-  std::pair<const PreparedRows<T>*, Indices> prepare(Indices wanted, Workspace& workspace,
-                                                     const Team& team) const {
-    if (kernel_->keeps_rows_) return {&kernel_->kept_, wanted};
+  std::pair<const PreparedRows<T>*, Indices> prepare(Indices wanted, bool kept,
+                                                     Workspace& workspace, const Team& team) const {
+    if (kept) return {&kernel_->kept_, wanted};
     std::vector<Index>& ids = workspace.ids;
     ids.clear();
     for (const Index row : wanted) ids.push_back(kernel_->order_[row]);
@@ -68,8 +68,15 @@ FeatureKernel<T>::FeatureKernel(const MatrixView& data, Indices order, const Lay
 template <class T>
 const PreparedRows<T>& FeatureKernel<T>::keep_rows(const Team& team) {
   kept_.assign(data_, order_, team);
-  keeps_rows_ = true;
+  keeps_rows_ = keeps_columns_ = true;
   return kept_;
+}
+
+template <class T>
+void FeatureKernel<T>::extend(const MatrixView& data, Indices order) {
+  data_ = data;
+  order_ = order;
+  keeps_columns_ = false;
 }
 
 template <class T>

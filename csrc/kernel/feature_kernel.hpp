@@ -16,6 +16,9 @@ class FeatureKernel final : public KernelMatrix<T> {
   /// Keeps a converted copy of all rows instead. Call it before any columns are taken.
   const PreparedRows<T>& keep_rows(const Team& team);
 
+  /// Follows data to which rows have been appended. The new ones serve only as columns.
+  void extend(const MatrixView& data, Indices order);
+
   [[nodiscard]] KernelCost cost() const override;
   [[nodiscard]] std::unique_ptr<KernelColumns<T>> columns(const Team& team) const override;
 
@@ -28,6 +31,7 @@ class FeatureKernel final : public KernelMatrix<T> {
   const simd::Routines<T>* routines_;
   PreparedRows<T> kept_;
   bool keeps_rows_ = false;
+  bool keeps_columns_ = false;
 };
 
 }  // namespace pyoptim

@@ -5,7 +5,6 @@
 #include <limits>
 
 #include "base/errors.hpp"
-#include "linalg/column_sample.hpp"
 
 namespace pyoptim {
 namespace {
@@ -19,11 +18,10 @@ constexpr double common_frequency = 1.0 / 30;
 
 }  // namespace
 
-Layout::Layout(const MatrixView& data, Indices rows, const KernelFunction& function)
-    : function_(function), width_(column_count(data)), depth_(width_) {
+Layout::Layout(Index width, const ColumnSample& sample, const KernelFunction& function)
+    : function_(function), width_(width), depth_(width_) {
   constexpr Index widest = std::numeric_limits<std::uint32_t>::max();
   require(width_ <= widest, "X has ", width_, " columns; the limit is ", widest, ".");
-  const ColumnSample sample = sample_columns(data, rows);
   std::vector<Element> frequencies;
   for (const SampledColumn& column : sample.columns) {
     if (function.centred && column.median != 0) centre_.push_back({column.column, column.median});

@@ -7,6 +7,7 @@
 #include "base/arithmetic.hpp"
 #include "base/random.hpp"
 #include "kernel/function.hpp"
+#include "linalg/column_sample.hpp"
 #include "linalg/row_reader.hpp"
 
 namespace pyoptim {
@@ -16,7 +17,9 @@ namespace pyoptim {
 /// again.
 class Layout {
  public:
-  Layout(const MatrixView& data, Indices rows, const KernelFunction& function);
+  Layout(const MatrixView& data, Indices rows, const KernelFunction& function)
+      : Layout(column_count(data), sample_columns(data, rows), function) {}
+  Layout(Index width, const ColumnSample& sample, const KernelFunction& function);
 
   [[nodiscard]] const KernelFunction& function() const { return function_; }
   [[nodiscard]] Index width() const { return width_; }

@@ -1,11 +1,10 @@
-// gamma = "scale".
+#include "kernel/scaled_gamma.hpp"
+
 #include <algorithm>
 #include <cmath>
 
 #include "base/errors.hpp"
-#include "linalg/column_sample.hpp"
 #include "linalg/row_reader.hpp"
-#include "pyoptim/kernel.hpp"
 
 namespace pyoptim {
 namespace {
@@ -51,20 +50,11 @@ Index swamping_column(const ColumnSample& sample, double gamma) {
 
 }  // namespace
 
-ScaledGamma scaled_gamma(const MatrixView& data, std::span<const double> weights,
-                         const Control& control) {
-  require(weights.empty() || std::ssize(weights) == row_count(data), "There are ", weights.size(),
-          " weights for ", row_count(data), " rows.");
-  std::vector<Index> rows = index_range(0, row_count(data));
-  if (!weights.empty()) std::erase_if(rows, [&](Index row) { return !(weights[row] > 0); });
+EntrySums sum_entries(const MatrixView& data, std::span<const double> weights,
+                      const ColumnSample& sample, const Team& team) {
   const auto width = static_cast<double>(column_count(data));
-  if (rows.empty() || width == 0) return {};
-  const Team team(control);
-  require_finite(data, team);
-
   // Moments about an entry near the mean lose nothing to a large offset, and are exactly zero
   // for constant data.
-  const ColumnSample sample = sample_columns(data, rows);
   const bool offset = static_cast<double>(sample.columns.size()) == width;
   const double shift = offset ? sample.columns[sample.columns.size() / 2].median : 0;
   std::vector<Moments> by_row(row_count(data));
@@ -75,18 +65,22 @@ ScaledGamma scaled_gamma(const MatrixView& data, std::span<const double> weights
                     for (Index row = begin; row < end; ++row)
                       by_row[row] = row_moments(data, reader, row, shift);
                   });
-  Moments total;
-  double entries = 0;
-  for (const Index row : rows) {
+  EntrySums total;
+  for (Index row = 0; row < row_count(data); ++row) {
     const double weight = weights.empty() ? 1 : weights[row];
+    if (!(weight > 0)) continue;
     require(std::isfinite(weight), "Weights must be finite; got ", weight, ".");
-    const Moments moments = by_row[row];
-    total.first += weight * moments.first;
-    total.second += weight * moments.second;
-    entries += weight * width;
+    total.first += weight * by_row[row].first;
+    total.second += weight * by_row[row].second;
+    total.entries += weight * width;
   }
-  const double mean = total.first / entries;
-  const double variance = (total.second / entries) - (mean * mean);
+  return total;
+}
+
+ScaledGamma gamma_of(const EntrySums& total, const ColumnSample& sample, Index columns) {
+  const auto width = static_cast<double>(columns);
+  const double mean = total.first / total.entries;
+  const double variance = (total.second / total.entries) - (mean * mean);
   require(std::isfinite(variance), "The variance of X overflows, so gamma='scale' has no value. ",
           "Scale the data.");
   const double gamma = variance > 0 ? 1 / (width * variance) : 1;
@@ -94,6 +88,19 @@ ScaledGamma scaled_gamma(const MatrixView& data, std::span<const double> weights
   require(std::isfinite(gamma) && (variance > 0 || !varies),
           "The variance of X underflows, so gamma='scale' has no value. ", "Scale the data.");
   return {gamma, swamping_column(sample, gamma)};
+}
+
+ScaledGamma scaled_gamma(const MatrixView& data, std::span<const double> weights,
+                         const Control& control) {
+  require(weights.empty() || std::ssize(weights) == row_count(data), "There are ", weights.size(),
+          " weights for ", row_count(data), " rows.");
+  std::vector<Index> rows = index_range(0, row_count(data));
+  if (!weights.empty()) std::erase_if(rows, [&](Index row) { return !(weights[row] > 0); });
+  if (rows.empty() || column_count(data) == 0) return {};
+  const Team team(control);
+  require_finite(data, team);
+  const ColumnSample sample = sample_columns(data, rows);
+  return gamma_of(sum_entries(data, weights, sample, team), sample, column_count(data));
 }
 
 }  // namespace pyoptim

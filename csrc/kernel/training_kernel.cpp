@@ -7,12 +7,24 @@
 #include "kernel/given_kernel.hpp"
 
 namespace pyoptim {
-namespace {
 
-// Below this many rows, the float64 check at the end would cost what float32 had saved.
-constexpr Index float32_rows = 768;
+bool suits_float32(std::span<const RowRounding> rows) {
+  return std::ranges::any_of(
+      rows, [](const RowRounding& row) { return row.sensitivity.as_column >= least_float32_size; });
+}
 
-}  // namespace
+double typical_kernel_value(std::span<const RowRounding> rows) {
+  std::vector<double> sizes;
+  for (std::size_t row = 0; row < rows.size(); row += 1 + (rows.size() / 64)) {
+    sizes.push_back(rows[row].sensitivity.as_column);
+  }
+  std::ranges::sort(sizes);
+  return sizes[sizes.size() / 2] * sizes[sizes.size() / 2];
+}
+
+void refuse_overflow(Index row) {
+  refuse("The kernel overflows on row ", row, " of X. Scale the data, or lower gamma or degree.");
+}
 
 TrainingKernel::TrainingKernel(const MatrixView& data, const Kernel& kernel,
                                const KernelCallback& callback, Indices order,
@@ -21,21 +33,16 @@ TrainingKernel::TrainingKernel(const MatrixView& data, const Kernel& kernel,
     : data_(data),
       order_(order),
       segments_(std::move(segments)),
-      rounding_(order.size()),
       memory_(&memory),
       shared_(segments_.size(), segments_.size()) {
+  rounding_.reserve(order.size());
   if (!callback && kernel.type != KernelType::precomputed) {
     use_features(kernel, balanced, team);
   } else {
     exact_ = callback ? callback_kernel(callback, order) : precomputed_kernel(data, order, team);
     measure_diagonal(team);
   }
-  std::vector<double> sizes;
-  for (std::size_t row = 0; row < order.size(); row += 1 + (order.size() / 64)) {
-    sizes.push_back(rounding_[row].sensitivity.as_column);
-  }
-  std::ranges::sort(sizes);
-  typical_value_ = sizes[sizes.size() / 2] * sizes[sizes.size() / 2];
+  typical_value_ = typical_kernel_value(rounding_);
 }
 
 void TrainingKernel::use_features(const Kernel& kernel, bool balanced, const Team& team) {
@@ -45,32 +52,18 @@ void TrainingKernel::use_features(const Kernel& kernel, bool balanced, const Tea
   if (kernel.type == KernelType::linear) {
     centre_products_ = centre_products(data_, order_, layout_.value());
   }
+  const auto measure = [&](auto& matrix) {
+    rounding_.clear();
+    return measure_rows(matrix.keep_rows(team), std::ssize(order_), layout_.value().function(),
+                        rounding_);
+  };
   if (std::ssize(order_) >= float32_rows) {
-    const bool out_of_range =
-        measure_rows(single_.emplace(data_, order_, layout_.value()).keep_rows(team)).has_value();
-    const double largest = std::ranges::max(rounding_, {}, [](const RowRounding& row) {
-                             return row.sensitivity.as_column;
-                           }).sensitivity.as_column;
-    if (!out_of_range && largest >= least_float32_size) return;
+    if (!measure(single_.emplace(data_, order_, layout_.value())) && suits_float32(rounding_))
+      return;
     single_.reset();
   }
   double_ = std::make_unique<FeatureKernel<double>>(data_, order_, layout_.value());
-  if (const auto row = measure_rows(double_->keep_rows(team))) {
-    refuse("The kernel overflows on row ", order_[*row],
-           " of X. Scale the data, or lower gamma or degree.");
-  }
-}
-
-/// Returns a row that T cannot hold, if there is one.
-template <class T>
-std::optional<Index> TrainingKernel::measure_rows(const PreparedRows<T>& rows) {
-  const KernelFunction& function = layout_.value().function();
-  for (Index row = 0; row < std::ssize(order_); ++row) {
-    const RowSize& size = rows.size(row);
-    if (!function.can_hold<T>(size)) return row;
-    rounding_[row] = {function.sensitivity(size), rows.fingerprint(row)};
-  }
-  return std::nullopt;
+  if (const auto row = measure(*double_)) refuse_overflow(order_[*row]);
 }
 
 /// No value of a positive semi-definite matrix exceeds the root of its two diagonal entries.
@@ -88,7 +81,8 @@ void TrainingKernel::measure_diagonal(const Team& team) {
       const double diagonal = std::abs(block[(id - first) * (side + 1)]);
       require(diagonal < largest_kernel_value, "The kernel overflows on row ", order_[id],
               ": its value is ", diagonal, ". Scale it.");
-      rounding_[id] = {{std::sqrt(diagonal), std::sqrt(diagonal)}, static_cast<std::uint64_t>(id)};
+      rounding_.push_back(
+          {{std::sqrt(diagonal), std::sqrt(diagonal)}, static_cast<std::uint64_t>(id)});
     }
   }
 }

@@ -40,12 +40,10 @@ void sort_by_column(std::vector<Element>& elements, Index width) {
   }
 }
 
-}  // namespace
-
-ColumnSample sample_columns(const MatrixView& matrix, Indices rows) {
+ColumnSample draw(const MatrixView& matrix, Indices rows, Index count) {
   const Index available = std::ssize(rows);
   ColumnSample sample;
-  sample.rows = std::min(available, std::clamp<Index>(available / 32, 7, 127));
+  sample.rows = count;
   RowReader reader(matrix);
   Random random(0);  // a fixed stride could fall in step with a pattern in the rows
   std::vector<Element> elements;
@@ -65,6 +63,17 @@ ColumnSample sample_columns(const MatrixView& matrix, Indices rows) {
     sample.columns.push_back(describe(column, values, sample.rows));
   }
   return sample;
+}
+
+}  // namespace
+
+ColumnSample sample_columns(const MatrixView& matrix, Indices rows) {
+  const Index available = std::ssize(rows);
+  return draw(matrix, rows, std::min(available, std::clamp<Index>(available / 32, 7, 127)));
+}
+
+ColumnSample describe_columns(const MatrixView& sample) {
+  return draw(sample, index_range(0, row_count(sample)), row_count(sample));
 }
 
 }  // namespace pyoptim

@@ -26,4 +26,7 @@ struct ColumnSample {
 /// Looks at up to 127 of `rows`, spread over all of them. Dense and sparse storage give the same.
 ColumnSample sample_columns(const MatrixView& matrix, Indices rows);
 
+/// The same for a matrix that is itself a sample: it looks at every row.
+ColumnSample describe_columns(const MatrixView& sample);
+
 }  // namespace pyoptim

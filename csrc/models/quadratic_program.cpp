@@ -7,7 +7,7 @@
 
 #include "base/errors.hpp"
 #include "linalg/row_reader.hpp"
-#include "solvers/smo/solver.hpp"
+#include "solvers/smo/cpu_solver.hpp"
 #include "solvers/smo/starts.hpp"
 
 namespace pyoptim {
@@ -182,7 +182,7 @@ Solution minimal_optimization(const Minimization& task, const Equality& equality
     keep_point(progress);
   };
   smo::Solution found =
-      smo::Solver(kernel, {0}).solve(problem, {&options, &monitor, &team, 0, observer});
+      smo::CpuSolver(kernel, {0}).solve(problem, {&options, &monitor, &team, 0, observer});
 
   substitution.write_point([&](Index k) { return found.state.values[k]; }, solution.x);
   solution.summary = std::move(found.summary);

@@ -92,6 +92,34 @@ class SvmPredictor:
     def linear_weights(self) -> Floats: ...
 
 def scaled_gamma(data: Matrix, weights: Floats, controls: Controls, /) -> tuple[float, int]: ...
+
+class SvmShard:
+    def __init__(self, chunks: list[tuple[int, Matrix]], controls: Controls, /) -> None: ...
+    def answer(self, request: bytes, /) -> bytes: ...
+
+def entry_sums(
+    data: Matrix, weights: Floats, sample: Matrix, controls: Controls, /
+) -> list[float]: ...
+def gamma_from_sums(sums: list[float], sample: Matrix, /) -> tuple[float, int]: ...
+def fit_svm_on_cluster(
+    kind: SvmType,
+    link: object,
+    sample: Matrix,
+    rows: int,
+    labels: Integers,
+    classes: int,
+    targets: Floats,
+    row_weights: Floats,
+    class_weights: Floats,
+    penalty: SvmPenalty,
+    kernel: Kernel,
+    probability: bool,
+    solver: SmoOptions,
+    start: SvmCoefficients | None,
+    start_C: float,
+    controls: Controls,
+    /,
+) -> tuple[SvmCoefficients, NDArray[np.int64], dict[str, Any]]: ...
 def fit_svm_grid(
     kind: SvmType,
     data: Matrix,

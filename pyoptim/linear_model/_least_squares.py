@@ -11,10 +11,11 @@ from pyoptim import _core
 from pyoptim._controls import JOBS_RULE, make_result, quiet_controls, warn_if_short
 from pyoptim._inputs import (
     as_matrix,
+    check_rows_anywhere,
     check_targets,
-    check_training_data,
     check_weights,
 )
+from pyoptim._remote import RemoteRows, gathered, on_cluster, refuse_dask
 from pyoptim._parameters import BOOLEAN, NONE, check_parameters, instance, number
 from pyoptim.linear_model._prediction import LinearRegressor
 from pyoptim.linear_model._through_solver import fit_through_solver
@@ -93,13 +94,14 @@ class LinearRegression(MultiOutputMixin, LinearRegressor):  # type: ignore[misc]
         An integer sample weight acts as that many repeats of its row.
         """
         check_parameters(self, _RULES)
-        X, attributes = check_training_data(self, X)
+        X, attributes = check_rows_anywhere(self, X)
         targets = check_targets(self, y, X.shape[0])
         weights = check_weights(sample_weight, X.shape[0])
         columns = targets.reshape(len(targets), -1)
         if self.solver is None:
             fit = self._solve_directly(X, columns, weights)
         else:
+            refuse_dask(X, "A solver object")
             fit = fit_through_solver(self.solver, X, columns, weights, self.get_params(deep=False))
         if targets.ndim == 1:
             fit.update(coef_=fit["coef_"][0], intercept_=fit["intercept_"][0])
@@ -113,9 +115,11 @@ class LinearRegression(MultiOutputMixin, LinearRegressor):  # type: ignore[misc]
         self, X: Any, targets: NDArray[np.float64], weights: NDArray[np.float64]
     ) -> dict[str, Any]:
         options = self.fit_intercept, self.positive, self.tol or 0.0
-        fit = _core.fit_least_squares(
-            as_matrix(X), targets, weights, *options, quiet_controls(self)
-        )
+        controls = quiet_controls(self)
+        if isinstance(X, RemoteRows):
+            fit = on_cluster("least_squares").fit(X, targets, weights, *options, controls)
+        else:
+            fit = _core.fit_least_squares(as_matrix(X), targets, weights, *options, controls)
         fitted = {
             "coef_": fit["coefficients"].reshape(-1, X.shape[1]),
             "intercept_": fit["intercepts"],

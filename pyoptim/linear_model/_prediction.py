@@ -13,6 +13,7 @@ from sklearn.utils.validation import check_is_fitted
 from pyoptim import _core
 from pyoptim._controls import quiet_controls
 from pyoptim._inputs import as_csr, as_matrix, check_queries
+from pyoptim._remote import by_chunk
 from pyoptim._stored import StoredEstimator
 
 
@@ -62,6 +63,7 @@ class SparsifiableEstimator(LinearEstimator):
 class LinearRegressor(RegressorMixin, LinearEstimator):  # type: ignore[misc]
     """Its `coef_` is a vector, or has a row for each target."""
 
+    @by_chunk
     def predict(self, X: Any) -> NDArray[np.float64]:
         """Return `X @ coef_.T + intercept_`."""
         values = self._apply(_core.linear_scores, X)
@@ -71,11 +73,13 @@ class LinearRegressor(RegressorMixin, LinearEstimator):  # type: ignore[misc]
 class LinearClassifier(ClassifierMixin, SparsifiableEstimator):  # type: ignore[misc]
     """Its `coef_` has a row for each class or, with two, only for the second."""
 
+    @by_chunk
     def decision_function(self, X: Any) -> NDArray[np.float64]:
         """Return a score for each class or, with two classes, only that of the second."""
         scores = self._apply(_core.linear_scores, X)
         return scores.ravel() if scores.shape[1] == 1 else scores
 
+    @by_chunk
     def predict(self, X: Any) -> NDArray[Any]:
         """Return the class with the highest score for each row."""
         winners = self._apply(_core.linear_classes, X).ravel()

@@ -1,7 +1,7 @@
 """What SGDRegressor and SGDClassifier share."""
 
 from dataclasses import dataclass
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -19,9 +19,10 @@ from pyoptim._inputs import (
     as_matrix,
     check_point,
     check_queries,
-    check_training_data,
+    check_rows_anywhere,
     seed_of,
 )
+from pyoptim._remote import RemoteRows, is_dask, on_cluster
 from pyoptim._parameters import (
     BOOLEAN,
     FRACTION,
@@ -62,6 +63,18 @@ SGD_RULES = {
 }
 
 
+class Stopping(NamedTuple):
+    """When to stop. `streaming` says that more rows will follow."""
+
+    max_epochs: int
+    tol: float | None
+    patience: int
+    streaming: bool
+
+
+ONE_EPOCH = Stopping(1, None, 1, True)
+
+
 @dataclass(slots=True)
 class Batch:
     """Checked training data, and the fitted attributes that come from it."""
@@ -90,8 +103,10 @@ class SGDEstimator(SparsifiableEstimator):
         """Check the parameters and X, and return it with the attributes that describe it."""
         check_parameters(self, self._rules)
         if not (continuing and self.__sklearn_is_fitted__()):
-            return check_training_data(self, X)
+            return check_rows_anywhere(self, X)
         kept = {name: vars(self)[name] for name in FEATURE_ATTRIBUTES if name in vars(self)}
+        if is_dask(X):
+            return on_cluster("sgd").more_rows(self, X), kept
         return check_queries(self, X), kept
 
     def _fit(self, batch: Batch, coef: ArrayLike | None, intercept: ArrayLike | None) -> Self:
@@ -108,7 +123,7 @@ class SGDEstimator(SparsifiableEstimator):
                 stratify=batch.targets if len(batch.class_weights) else None,
                 random_state=self.random_state,
             )[1]
-        stopping = _core.SgdStopping(self.max_iter, self.tol, self.n_iter_no_change, False)
+        stopping = Stopping(self.max_iter, self.tol, self.n_iter_no_change, False)
         return self._train(batch, np.sort(held_out), stopping, state)
 
     def _partial_fit(self, batch: Batch) -> Self:
@@ -117,7 +132,7 @@ class SGDEstimator(SparsifiableEstimator):
         state = dict(self._training_state) if self.__sklearn_is_fitted__() else {}
         if state and "iterates" not in state:
             state["iterates"] = self._iterates(batch, self._dense_coef(), self.intercept_)
-        return self._train(batch, np.empty(0, np.intp), _core.SgdStopping(1, None, 1, True), state)
+        return self._train(batch, np.empty(0, np.intp), ONE_EPOCH, state)
 
     def _iterates(
         self, batch: Batch, coef: ArrayLike | None, intercept: ArrayLike | None
@@ -141,7 +156,7 @@ class SGDEstimator(SparsifiableEstimator):
             raise ValueError("The starting intercept is not zero, but fit_intercept is False.")
         return weights
 
-    def _options(self, stopping: _core.SgdStopping) -> _core.SgdOptions:
+    def _options(self, stopping: Stopping) -> _core.SgdOptions:
         l1_ratio = {None: 0.0, "l2": 0.0, "l1": 1.0, "elasticnet": self.l1_ratio}[self.penalty]
         if l1_ratio is None:
             raise ValueError("l1_ratio must be set when penalty is 'elasticnet'")
@@ -162,28 +177,23 @@ class SGDEstimator(SparsifiableEstimator):
             _core.Penalty(strength * l1_ratio, strength * (1 - l1_ratio) / 2),
             self.fit_intercept,
             steps,
-            stopping,
+            _core.SgdStopping(*stopping),
         )
 
     def _train(
         self,
         batch: Batch,
         held_out: NDArray[np.intp],
-        stopping: _core.SgdStopping,
+        stopping: Stopping,
         state: dict[str, Any],
     ) -> Self:
         settings = {**vars(self), "tol": self.tol or 0.0}
         with fit_controls(settings, type(self).__name__, batch.problems) as controls:
-            fit = _core.fit_sgd(
-                as_matrix(batch.X),
-                batch.targets,
-                batch.weights,
-                batch.class_weights,
-                held_out,
-                self._options(stopping),
-                state,
-                controls,
-            )
+            if isinstance(batch.X, RemoteRows):
+                fit = on_cluster("sgd").train(self, batch, stopping, state, controls)
+            else:
+                data = as_matrix(batch.X), batch.targets, batch.weights, batch.class_weights
+                fit = _core.fit_sgd(*data, held_out, self._options(stopping), state, controls)
         model, state = fit["model"].reshape(batch.problems, -1), fit["state"]
         if not state["averaged"].any():
             del state["iterates"]  # they are coef_ and intercept_

@@ -11,6 +11,7 @@ from sklearn.utils.metaestimators import available_if
 
 from pyoptim._inputs import check_vector, check_weights, encode_labels, weigh_classes
 from pyoptim._parameters import CLASS_WEIGHT, Rule, one_of
+from pyoptim._remote import by_chunk
 from pyoptim.linear_model._prediction import LinearClassifier
 from pyoptim.linear_model._sgd import REGRESSION_LOSSES, SGD_RULES, Batch, SGDEstimator
 
@@ -147,6 +148,7 @@ class SGDClassifier(LinearClassifier, SGDEstimator):
         return self._partial_fit(self._batch(X, attributes, known, labels, sample_weight))
 
     @available_if(_gives_probabilities)  # type: ignore[untyped-decorator]
+    @by_chunk
     def predict_proba(self, X: Any) -> NDArray[np.float64]:
         """Return each class's probability against the rest, scaled so that a row sums to 1."""
         if self.loss == "log_loss":
@@ -156,6 +158,7 @@ class SGDClassifier(LinearClassifier, SGDEstimator):
         return np.asarray(shares / shares.sum(axis=1, keepdims=True))
 
     @available_if(_gives_probabilities)  # type: ignore[untyped-decorator]
+    @by_chunk
     def predict_log_proba(self, X: Any) -> NDArray[np.float64]:
         """Return the logarithm of `predict_proba`."""
         if self.loss == "log_loss":

@@ -26,6 +26,7 @@ from pyoptim._parameters import (
     number,
     one_of,
 )
+from pyoptim._remote import is_dask, on_cluster
 from pyoptim._stored import StoredEstimator
 from pyoptim.solvers._smo import SMO, SMO_RULES, smo_settings
 from pyoptim.svm import _callable_kernel
@@ -33,9 +34,7 @@ from pyoptim.svm._training import (
     Fit,
     TrainingData,
     Trial,
-    fit_grid,
     native_kernel,
-    penalty_of,
     plain_kernel,
 )
 
@@ -109,12 +108,15 @@ class KernelMachine(StoredEstimator):
 
     def _fit(self, X: Any, y: ArrayLike | None, sample_weight: ArrayLike | None) -> Self:
         check_parameters(self, self._rules)
+        if is_dask(X):
+            on_cluster("svm").fit(self, X, y, sample_weight)
+            return self
         settings = smo_settings(self)
         data = self._check_data(X, y)
         trial = data.trial(self, self.gamma, check_weights(sample_weight, data.rows))
         warm = self.warm_start and self.__sklearn_is_fitted__()
         start = (self._coefficients(self.support_), self._fitted_C) if warm else (None, 1.0)
-        (fit,) = fit_grid(self, data, settings, [trial], [penalty_of(vars(self))], start)
+        fit = data.fit(self, settings, trial, start)
         self._commit(self._fitted_attributes(data, trial, fit, settings["tol"]))
         warn_if_short(self.result_, stacklevel=3)
         return self
@@ -123,12 +125,11 @@ class KernelMachine(StoredEstimator):
         self, data: TrainingData, trial: Trial, fit: Fit, tol: float
     ) -> dict[str, Any]:
         kernel, support = plain_kernel(self, trial.gamma), fit.coefficients.support
-        sparse = sp.issparse(data.X) and not data.function
-        vectors = None
-        if sparse:
-            vectors = as_csr(data.X[support], dtype=np.float64)
-        elif kernel["kind"] != "precomputed":
-            vectors = np.ascontiguousarray(data.X[support], dtype=np.float64)
+        vectors = None if kernel["kind"] == "precomputed" else data.X[support]
+        if sparse := sp.issparse(vectors):
+            vectors = as_csr(vectors, dtype=np.float64)
+        elif vectors is not None:
+            vectors = np.ascontiguousarray(vectors, dtype=np.float64)
         result = make_result(fit.summary)
         attributes = {
             **data.attributes,

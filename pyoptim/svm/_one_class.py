@@ -10,6 +10,7 @@ from sklearn.base import OutlierMixin
 
 from pyoptim import _core
 from pyoptim._parameters import Rule
+from pyoptim._remote import by_chunk
 from pyoptim.solvers._smo import SMO
 from pyoptim.svm._callable_kernel import KernelFunction
 from pyoptim.svm._machine import MACHINE_RULES, NU, KernelMachine
@@ -61,15 +62,18 @@ class OneClassSVM(OutlierMixin, KernelMachine):  # type: ignore[misc]
         """Fit to rows X, or to their kernel matrix. y is not used."""
         return self._fit(X, None, sample_weight)
 
+    @by_chunk
     def decision_function(self, X: Any) -> NDArray[np.float64]:
         """Return a value for each row, negative for an outlier."""
         return self._apply(_core.SvmPredictor.decision_values, X).ravel()
 
+    @by_chunk
     def score_samples(self, X: Any) -> NDArray[np.float64]:
         """Return the decision function without its offset."""
         scores: NDArray[np.float64] = self.decision_function(X) + self.offset_
         return scores
 
+    @by_chunk
     def predict(self, X: Any) -> NDArray[np.intp]:
         """Return +1 for an inlier, which a decision value of 0 is, and -1 for an outlier."""
         return np.where(self._apply(_core.SvmPredictor.predict, X).ravel(), -1, 1)

@@ -11,6 +11,7 @@ from sklearn.utils.metaestimators import available_if
 from pyoptim import _core
 from pyoptim._inputs import check_vector, encode_labels
 from pyoptim._parameters import BOOLEAN, CLASS_WEIGHT, RANDOM_STATE, one_of
+from pyoptim._remote import by_chunk
 from pyoptim.svm._machine import KernelMachine
 from pyoptim.svm._training import TrainingData
 
@@ -37,6 +38,7 @@ class KernelClassifier(ClassifierMixin, KernelMachine):  # type: ignore[misc]
         data.classes, data.labels = encode_labels(check_vector(self, y, data.rows))
         return data
 
+    @by_chunk
     def decision_function(self, X: Any) -> NDArray[np.float64]:
         """Return one value a row for two classes, positive for the second.
 
@@ -49,6 +51,7 @@ class KernelClassifier(ClassifierMixin, KernelMachine):  # type: ignore[misc]
             return self._apply(_core.SvmPredictor.decision_values, X)
         return self._apply(_core.SvmPredictor.class_scores, X)
 
+    @by_chunk
     def predict(self, X: Any) -> NDArray[Any]:
         """Return the class with the most votes, or with `probability`, the most probable."""
         self._require_fitted()
@@ -64,6 +67,7 @@ class KernelClassifier(ClassifierMixin, KernelMachine):  # type: ignore[misc]
         return labels
 
     @available_if(_has_probabilities)  # type: ignore[untyped-decorator]
+    @by_chunk
     def predict_proba(self, X: Any) -> NDArray[np.float64]:
         """Return each class's probability, in the order of `classes_`."""
         self._require_fitted()
@@ -74,6 +78,7 @@ class KernelClassifier(ClassifierMixin, KernelMachine):  # type: ignore[misc]
         return self._apply(_core.SvmPredictor.probabilities, X)
 
     @available_if(_has_probabilities)  # type: ignore[untyped-decorator]
+    @by_chunk
     def predict_log_proba(self, X: Any) -> NDArray[np.float64]:
         """Return the logarithm of `predict_proba`."""
         logarithms: NDArray[np.float64] = np.log(self.predict_proba(X))
@@ -91,6 +96,7 @@ class KernelRegressor(RegressorMixin, KernelMachine):  # type: ignore[misc]
         data.targets = np.asarray(targets, dtype=np.float64)
         return data
 
+    @by_chunk
     def predict(self, X: Any) -> NDArray[np.float64]:
         """Return the predicted target of each row."""
         return self._apply(_core.SvmPredictor.decision_values, X).ravel()

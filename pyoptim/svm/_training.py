@@ -18,6 +18,7 @@ from pyoptim._inputs import (
     describe_features,
     weigh_classes,
 )
+from pyoptim._remote import refuse_dask
 from pyoptim.solvers._smo import smo_options
 from pyoptim.svm import _callable_kernel
 
@@ -25,6 +26,8 @@ if TYPE_CHECKING:
     from pyoptim._core import Matrix
 
 Floats = NDArray[np.float64]
+# An earlier fit and its C.
+Start = tuple[_core.SvmCoefficients | None, float]
 
 
 class Trial(NamedTuple):
@@ -58,6 +61,9 @@ class TrainingData:
     @classmethod
     def check(cls, estimator: Any, X: Any) -> "TrainingData":
         """Check the rows. Those of a callable kernel may be anything."""
+        if isinstance(X, TrainingData):
+            return X
+        refuse_dask(X, type(estimator).__name__)
         if not callable(estimator.kernel):
             X, attributes = check_training_data(estimator, X)
             return cls(X, X.shape[0], attributes)
@@ -70,6 +76,16 @@ class TrainingData:
     def matrix(self) -> "Matrix":
         """The rows for the core, which only counts them under a callable kernel."""
         return np.empty((self.rows, 0)) if self.function else as_matrix(self.X)
+
+    @property
+    def class_count(self) -> int:
+        """As the core counts them: one unless it is a classifier."""
+        return 1 if self.classes is None else len(self.classes)
+
+    @property
+    def machines(self) -> int:
+        """One for each pair of classes, or the only one."""
+        return max(self.class_count * (self.class_count - 1) // 2, 1)
 
     def kernel_block(self, rows: NDArray[np.int64], columns: NDArray[np.int64]) -> Floats:
         """Evaluate the callable kernel between rows given by number."""
@@ -88,8 +104,16 @@ class TrainingData:
             return Trial(self._scaled_gamma(weights, quiet_controls(estimator)), weights, by_class)
         return Trial(1 / self.X.shape[1] if gamma == "auto" else float(gamma), weights, by_class)
 
+    def fit(self, estimator: Any, settings: Mapping[str, Any], trial: Trial, start: Start) -> Fit:
+        """Fit one trial with the estimator's own penalty."""
+        return fit_grid(estimator, self, settings, [trial], [penalty_of(vars(estimator))], start)[0]
+
+    def gamma_and_column(self, weights: Floats, controls: Controls) -> tuple[float, int]:
+        """Return the value of "scale", and a column that swamps the others or -1."""
+        return _core.scaled_gamma(self.matrix, weights, controls)
+
     def _scaled_gamma(self, weights: Floats, controls: Controls) -> float:
-        gamma, column = _core.scaled_gamma(self.matrix, weights, controls)
+        gamma, column = self.gamma_and_column(weights, controls)
         if column >= 0:
             names = self.attributes.get("feature_names_in_")
             name = "" if names is None else f" ({names[column]!r})"
@@ -136,21 +160,20 @@ def fit_grid(
     settings: Mapping[str, Any],
     trials: Sequence[Trial],
     penalties: Sequence[_core.SvmPenalty],
-    start: tuple[_core.SvmCoefficients | None, float] = (None, 1.0),
+    start: Start = (None, 1.0),
     rough: bool = False,
 ) -> list[Fit]:
-    """Fit each trial with each penalty. `start` is an earlier fit and its C.
+    """Fit each trial with each penalty.
 
     `rough` fits will only be scored, and may skip their last check in float64.
     """
-    classes = 1 if data.classes is None else len(data.classes)
-    problems = len(trials) * max(classes * (classes - 1) // 2, 1)
+    problems = len(trials) * data.machines
     with fit_controls(settings, type(estimator).__name__, problems) as controls:
         fits = _core.fit_svm_grid(
             estimator._kind,
             data.matrix,
             data.labels,
-            classes,
+            data.class_count,
             data.targets,
             list(trials),
             list(penalties),

@@ -1,5 +1,6 @@
 #include "models/least_squares/column_factor.hpp"
 
+#include "linalg/compression.hpp"
 #include "linalg/segment_sum.hpp"
 #include "models/least_squares/refinement.hpp"
 
@@ -33,55 +34,6 @@ Table gram_matrix(const Design& design, const Team& team) {
   return design.sparse() && mostly_zeros
              ? sparse_gram(design, team)
              : gram_of_columns(design.rows(), design.columns(), design.source(), team);
-}
-
-/// Copies rows of the design into `out`, from its row `top` down.
-void place_rows(const Design& design, Interval rows, Table& out, Index top, const Team& team) {
-  const Index width = design.columns();
-  const Index height = std::min(design.block_rows(), rows.size());
-  std::vector<double> block(height * width);
-  for (Index first = 0; first < rows.size(); first += height) {
-    team.poll();
-    const Index count = std::min(height, rows.size() - first);
-    design.read({rows.begin + first, rows.begin + first + count}, {0, width}, block.data());
-    for (Index j = 0; j < width; ++j) {
-      for (Index i = 0; i < count; ++i) out(top + first + i, j) = block[(i * width) + j];
-    }
-  }
-}
-
-/// The R of some rows, found a block at a time under the R of those before.
-Table triangle_of(const Design& design, Interval rows, const Team& team) {
-  const Index size = design.columns();
-  const Index height = std::min(rows.size(), std::max<Index>(4 * size, 512));
-  Table stack{size + height, size};
-  for (Index first = rows.begin; first < rows.end; first += height) {
-    place_rows(design, {first, std::min(rows.end, first + height)}, stack, size, team);
-    triangularise(stack, team);
-  }
-  return stack.block(size, 0, size);
-}
-
-/// A matrix with the design's Gram matrix and no more rows than columns.
-Table compress_rows(const Design& design, const Team& team) {
-  const Index rows = design.rows();
-  const Index size = design.columns();
-  if (rows <= size) {
-    Table whole{rows, size};
-    place_rows(design, {0, rows}, whole, 0, team);
-    return whole;
-  }
-  // With many columns the threads share each block instead, which takes less memory.
-  const Index segments = size > 512 ? 1 : std::clamp<Index>(rows / (16 * size + 1024), 1, 32);
-  if (segments == 1) return triangle_of(design, {0, rows}, team);
-  Table stack{segments * size, size};
-  team.for_each(segments, 1.0 * rows * size * (size + 8), [&](Index s, int) {
-    const Interval part{s * rows / segments, (s + 1) * rows / segments};
-    const Table triangle = triangle_of(design, part, team.alone());
-    for (Index j = 0; j < size; ++j) std::ranges::copy(triangle.column(j), &stack(s * size, j));
-  });
-  triangularise(stack, team);
-  return stack.block(size, 0, size);
 }
 
 /// A Gram matrix cannot tell a dependent column from a nearly dependent one, so this refines each
@@ -133,7 +85,7 @@ std::optional<ColumnFactor> factor_gram(const Problem& problem, std::span<const 
 }
 
 ColumnFactor factor_data(const Design& design, std::span<const double> noise, const Team& team) {
-  ColumnFactor factor{pivoted_qr(compress_rows(design, team), noise, team), {}, true};
+  ColumnFactor factor{pivoted_qr(compress_rows(design.rows(), design.columns(), design.source(), team), noise, team), {}, true};
   factor.combinations = dependent_shares(factor.echelon, team);
   return factor;
 }

@@ -10,16 +10,6 @@ constexpr Index most_sparse_columns = 2048;
 /// The Gram matrix of the rows costs as much for a zero as for any other entry.
 constexpr Index most_sparse_cells = 250'000;
 
-void require_finite_targets(const DenseView<double>& targets) {
-  for (Index i = 0; i < targets.rows; ++i) {
-    for (Index t = 0; t < targets.columns; ++t) {
-      const double value = targets.data[(i * targets.row_stride) + (t * targets.column_stride)];
-      if (std::isfinite(value)) continue;
-      refuse("Input y contains ", std::isnan(value) ? "NaN" : "infinity", " at row ", i, ".");
-    }
-  }
-}
-
 Solution solve(const Problem& problem, const Team& team) {
   const Design& design = problem.design;
   const bool wide = design.rows() <= design.columns();
@@ -33,6 +23,18 @@ Solution solve(const Problem& problem, const Team& team) {
   }
   const bool too_large = design.sparse() && (wide || design.columns() > most_sparse_columns);
   return too_large ? solve_iteratively(problem, team) : solve_by_columns(problem, team);
+}
+
+}  // namespace
+
+void require_finite_targets(const DenseView<double>& targets) {
+  for (Index i = 0; i < targets.rows; ++i) {
+    for (Index t = 0; t < targets.columns; ++t) {
+      const double value = targets.data[(i * targets.row_stride) + (t * targets.column_stride)];
+      if (std::isfinite(value)) continue;
+      refuse("Input y contains ", std::isnan(value) ? "NaN" : "infinity", " at row ", i, ".");
+    }
+  }
 }
 
 LeastSquaresFit in_callers_units(const Problem& problem, Solution solution) {
@@ -70,7 +72,6 @@ LeastSquaresFit in_callers_units(const Problem& problem, Solution solution) {
   return fit;
 }
 
-}  // namespace
 }  // namespace least_squares
 
 LeastSquaresFit fit_least_squares(const MatrixView& matrix, const DenseView<double>& targets,

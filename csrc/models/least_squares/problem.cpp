@@ -3,13 +3,15 @@
 namespace pyoptim::least_squares {
 
 std::vector<double> Problem::noise() const {
-  const double growth = std::sqrt(design.rows()) + std::min(design.rows(), design.columns());
+  const Index rows = origin ? origin->rows : design.rows();
+  const double growth = std::sqrt(rows) + std::min(rows, design.columns());
   const double arithmetic = std::max(options.tol, 8 * unit_roundoff<double> * growth);
-  const double precision = design.precision();
+  const double precision = origin ? origin->precision : design.precision();
   std::vector<double> lengths(design.columns());
   for (Index j = 0; j < design.columns(); ++j) {
     // The input was rounded before its mean came off.
-    const double magnitude = std::hypot(design.spreads[j], design.shifts[j] + design.drifts[j]);
+    const double mean = origin ? origin->means[j] : design.shifts[j] + design.drifts[j];
+    const double magnitude = std::hypot(design.spreads[j], mean);
     lengths[j] = magnitude > 0 ? (precision * magnitude) + (arithmetic * design.spreads[j]) : 1;
   }
   return lengths;

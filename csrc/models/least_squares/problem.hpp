@@ -11,10 +11,19 @@ namespace pyoptim::least_squares {
 /// much of its squared length outside the span of the others.
 inline constexpr double least_gram_pivot = 1e-8;
 
+/// The rows for which a design stands in, as far as their rounding goes.
+struct Origin {
+  Index rows;
+  double precision;
+  /// In the design's units.
+  std::vector<double> means;
+};
+
 struct Problem {
   Design design;
   Design targets;
   LeastSquaresOptions options;
+  std::optional<Origin> origin = std::nullopt;
 
   [[nodiscard]] Trials zero_trials() const {
     return Trials({design.columns(), targets.columns()}, &targets);
@@ -46,6 +55,10 @@ struct Solution {
 
 /// The size of the terms of b - A w, to which its rounding is in proportion. Never zero.
 double term_size(const Design& design, const Trials& trials, Index trial);
+
+LeastSquaresFit in_callers_units(const Problem& problem, Solution solution);
+
+void require_finite_targets(const DenseView<double>& targets);
 
 /// Through a triangular factor of the columns.
 Solution solve_by_columns(const Problem& problem, const Team& team);

@@ -1,13 +1,13 @@
 // Fits every machine of every trial. A plain fit is a grid of one.
 #include <algorithm>
-#include <cmath>
 
-#include "base/errors.hpp"
 #include "base/shared_by.hpp"
 #include "models/svm/assembly.hpp"
 #include "models/svm/calibration.hpp"
 #include "models/svm/class_pairs.hpp"
+#include "models/svm/pair_fit.hpp"
 #include "pyoptim/config.hpp"
+#include "solvers/smo/cpu_solver.hpp"
 
 namespace pyoptim {
 namespace svm {
@@ -39,7 +39,7 @@ class Training {
     }
     // Jobs that share kernel values are neighbours, so few kernels are alive at a time.
     kernels_ = std::vector<SharedBy<TrainingKernel>>(gammas_.size());
-    solvers_ = std::vector<SharedBy<smo::Solver>>(gammas_.size() * machines_);
+    solvers_ = std::vector<SharedBy<smo::CpuSolver>>(gammas_.size() * machines_);
     for (Index kernel = 0; kernel < std::ssize(gammas_); ++kernel) {
       for (Index machine = 0; machine < machines_; ++machine) {
         for (Index trial = 0; trial < std::ssize(trials); ++trial) {
@@ -86,56 +86,17 @@ class Training {
     });
   }
 
-  [[nodiscard]] Seed first_seed(const Classes& classes, const Sample& sample) const {
-    const SvmCoefficients* start = options_->start;
-    const bool usable = start != nullptr && start->type == options_->type &&
-                        start->class_sizes.size() == set_.segments().size();
-    return usable ? Seed{set_.earlier_values(*start, classes, sample), options_->start_C} : Seed{};
-  }
-
-  void run_job(smo::Session session) {
-    session.rough = options_->rough;
+  void run_job(const smo::Session& session) {
     const Job job = jobs_[session.problem_number];
     const Classes& classes = set_.machines()[job.machine];
     const auto kernel = take_kernel(job.kernel, *session.team);
     const auto solver = solvers_[(job.kernel * machines_) + job.machine].take(
-        [&] { return std::make_shared<smo::Solver>(*kernel, classes); });
-    const Sample sample = set_.sample(classes, trials_[job.trial].weights);
-    const bool has_first = !sample.rows.empty() && sample.targets.front() > 0;
-    const bool has_second = !sample.rows.empty() && sample.targets.back() < 0;
-
-    Seed seed = first_seed(classes, sample);
-    Machine machine;
-    for (Index p = 0; p < std::ssize(penalties_); ++p) {
-      PairFit& pair =
-          pairs_[(((job.trial * std::ssize(penalties_)) + p) * machines_) + job.machine];
-      if (is_classifier(options_->type) && !(has_first && has_second)) {
-        pair.intercept = has_first ? 1 : -1;
-        pair.sigmoid.offset = -50 * pair.intercept;
-        continue;
-      }
-      machine = fit_machine(options_->type, penalties_[p], sample, seed, *solver, session);
-      require(machine.has_margin, "With nu=", penalties_[p].nu,
-              " the classes overlap too much to leave a margin. Raise nu.");
-      if (options_->probability) {
-        pair.sigmoid = calibrate(options_->type, penalties_[p], sample, row_hashes_, machine,
-                                 *solver, session);
-      }
-      keep(machine, sample, *kernel, pair);
-      seed = {machine.state.values, penalties_[p].C, &machine.state};
+        [&] { return std::make_shared<smo::CpuSolver>(*kernel, classes); });
+    std::vector<PairFit> path = fit_pair({options_, &set_, row_hashes_}, classes,
+                                         trials_[job.trial].weights, penalties_, *solver, session);
+    for (Index p = 0; p < std::ssize(path); ++p) {
+      pairs_[(((job.trial * std::ssize(path)) + p) * machines_) + job.machine] = std::move(path[p]);
     }
-  }
-
-  static void keep(Machine& machine, const Sample& sample, const TrainingKernel& kernel,
-                   PairFit& pair) {
-    pair.intercept = machine.intercept;
-    for (std::size_t id = 0; id < sample.rows.size(); ++id) {
-      const double coefficient = machine.scale * machine.state.values[id];
-      if (coefficient == 0) continue;
-      pair.support.emplace_back(sample.rows[id], coefficient);
-      pair.intercept += coefficient * kernel.intercept_shift(sample.rows[id]);
-    }
-    pair.summary = std::move(machine.summary);
   }
 
   const SvmData* data_;
@@ -149,7 +110,7 @@ class Training {
   std::vector<std::uint64_t> row_hashes_;
   std::vector<Job> jobs_;
   std::vector<SharedBy<TrainingKernel>> kernels_;
-  std::vector<SharedBy<smo::Solver>> solvers_;
+  std::vector<SharedBy<smo::CpuSolver>> solvers_;
   std::vector<PairFit> pairs_;  // by trial, penalty and machine
 };
 
@@ -159,13 +120,7 @@ class Training {
 std::vector<SvmFit> fit_svm_grid(const SvmData& data, std::span<const SvmTrial> trials,
                                  std::span<const SvmPenalty> penalties, const SvmOptions& options,
                                  const Control& control) {
-  smo::validate(options.solver);
-  require(!trials.empty() && !penalties.empty(), "The grid is empty.");
-  for (const SvmPenalty& penalty : penalties) svm::validate(options.type, penalty);
-  for (const SvmTrial& trial : trials) require(!std::isnan(trial.gamma), "gamma is NaN.");
-  require(!options.probability || svm::is_classifier(options.type),
-          "Only classifiers have probabilities.");
-  if (options.start != nullptr) svm::require_consistent(*options.start);
+  svm::validate(options, trials, penalties);
   return svm::Training(data, trials, penalties, options).run(control);
 }
 

@@ -10,13 +10,24 @@ namespace {
 // Small at first, since early blocks move many variables that later ones move back.
 constexpr Index first_capacity = 192;
 
+Index starting_capacity(Index variables, BlockSizes sizes) {
+  if (sizes == BlockSizes::remote) return std::getenv("B0") ? std::atoi(std::getenv("B0")) : 1024;
+  if (sizes == BlockSizes::warm) return 128;
+  return first_capacity * (variables <= 2 * first_capacity ? 2 : 1);
+}
+
+Index largest_capacity(Index variables, BlockSizes sizes) {
+  if (sizes == BlockSizes::remote) return std::getenv("B1") ? std::atoi(std::getenv("B1")) : 3072;
+  // The block's matrix then grows no faster than the data.
+  return std::clamp<Index>(10 * std::lround(std::sqrt(variables)), 1024, 2048);
+}
+
 class BlockSelector final : public Selector {
  public:
-  BlockSelector(const Geometry& geometry, Index variables, bool warm)
+  BlockSelector(const Geometry& geometry, Index variables, BlockSizes sizes)
       : geometry_(geometry),
-        capacity_(warm ? 128 : first_capacity * (variables <= 2 * first_capacity ? 2 : 1)),
-        // The block's matrix then grows no faster than the data.
-        largest_(std::clamp<Index>(10 * std::lround(std::sqrt(variables)), 1024, 2048)),
+        capacity_(starting_capacity(variables, sizes)),
+        largest_(largest_capacity(variables, sizes)),
         entered_(variables) {}
 
   [[nodiscard]] Index capacity() const override { return capacity_; }
@@ -61,8 +72,9 @@ class BlockSelector final : public Selector {
 
 }  // namespace
 
-std::unique_ptr<Selector> block_selector(const Geometry& geometry, Index variables, bool warm) {
-  return std::make_unique<BlockSelector>(geometry, variables, warm);
+std::unique_ptr<Selector> block_selector(const Geometry& geometry, Index variables,
+                                         BlockSizes sizes) {
+  return std::make_unique<BlockSelector>(geometry, variables, sizes);
 }
 
 }  // namespace pyoptim::smo

@@ -3,16 +3,16 @@
 #include <algorithm>
 
 #include "base/random.hpp"
-#include "solvers/smo/violators.hpp"
+#include "solvers/smo/outcome.hpp"
 
 namespace pyoptim::smo {
 
 template <class T>
-CpuStore<T>::CpuStore(const Problem& problem, TrainingKernel& kernel, const CachedRegion<T>& region,
-                      const Team& team)
+CpuStore<T>::CpuStore(const Problem& problem, const StoreKernel<T>& kernel, const Team& team)
     : problem_(&problem),
-      kernel_(kernel.matrix<T>(team), region, team),
-      ledger_(problem, kernel, unit_roundoff<T>, team) {
+      kernel_(*kernel.matrix, *kernel.region, team),
+      ledger_(problem, *kernel.exact, *kernel.rounding, unit_roundoff<T>, team),
+      surveyor_(problem.geometry) {
   const Index count = std::ssize(problem.rows);
   const State* base = problem.base;
   variables_.reserve(count);
@@ -27,6 +27,12 @@ CpuStore<T>::CpuStore(const Problem& problem, TrainingKernel& kernel, const Cach
   }
   set_active(index_range(0, count));
   flush_steps(active_, active_rows_);
+}
+
+template <class T>
+void CpuStore<T>::welcome_guests() {
+  variables_.resize(problem_->rows.size(), guest);
+  ledger_.welcome_guests();
 }
 
 template <class T>
@@ -62,77 +68,15 @@ void CpuStore<T>::flush_steps(Indices ids, Indices rows) {
 }
 
 template <class T>
-Extremes CpuStore<T>::score_active() {
-  const Geometry geometry = problem_->geometry;
-  const Index count = std::ssize(active_);
-  const Index sides = geometry.sides();
-  gains_.resize(sides * count);
-  savings_.resize(sides * count);
-  // With one side, every score is written, and the loop needs no look at signs.
-  if (sides == 1) {
-    for (Index i = 0; i < count; ++i) {
-      const Variable& v = variables_[active_[i]];
-      gains_[i] = geometry.gain(v);
-      savings_[i] = -geometry.cost(v);
-    }
-  } else {
-    std::ranges::fill(gains_, -infinity);
-    std::ranges::fill(savings_, -infinity);
-    for (Index i = 0; i < count; ++i) {
-      const Variable& v = variables_[active_[i]];
-      gains_[(geometry.up_side(v) * count) + i] = geometry.gain(v);
-      savings_[(geometry.down_side(v) * count) + i] = -geometry.cost(v);
-    }
-  }
-  const auto largest = [&](const std::vector<double>& scores, Index side) {
-    const auto first = scores.begin() + (side * count);
-    return std::reduce(first, first + count, -infinity,
-                       [](double a, double b) { return std::max(a, b); });
-  };
-  Extremes extremes;
-  for (Index side = 0; side < sides; ++side) {
-    extremes.gain[side] = largest(gains_, side);
-    extremes.cost[side] = -largest(savings_, side);
-  }
-  return extremes;
-}
-
-template <class T>
 Survey CpuStore<T>::survey(Index wanted, Indices excluded) {
-  const Index count = std::ssize(active_);
-  const Index sides = problem_->geometry.sides();
-  Survey survey{.extremes = score_active(), .violators = {}, .active = count};
-  if (count <= wanted + std::ssize(excluded)) {
-    survey.violators = active_;
-    return survey;
-  }
-  if (wanted == 0) return survey;
-  auto place = active_.begin();
-  for (const Index id : excluded) {
-    place = std::lower_bound(place, active_.end(), id);
-    if (place == active_.end() || *place != id) continue;
-    for (Index i = place - active_.begin(); i < sides * count; i += count) {
-      gains_[i] = savings_[i] = -infinity;
-    }
-  }
-  for (Index side = 0; side < sides; ++side) {
-    for (const auto* scores : {&gains_, &savings_}) {
-      select_largest(std::span(*scores).subspan(side * count, count), wanted / (2 * sides),
-                     survey.violators);
-    }
-  }
-  for (Index& violator : survey.violators) violator = active_[violator];
-  return survey;
+  return surveyor_.survey(variables_, active_, {wanted, excluded});
 }
 
 template <class T>
 void CpuStore<T>::load(Block<T>& block) {
   block.variables.clear();
   for (const Index id : block.ids) block.variables.push_back(variables_[id]);
-  // One cache line more keeps the rows out of each other's cache sets.
-  block.stride = round_up(block.size(), simd::padding) + (64 / sizeof(T));
-  kernel_.square_block(rows_of(block.ids), block.kernel.reserve(block.size() * block.stride),
-                       block.stride);
+  fill_kernel(block, kernel_, rows_of(block.ids));
 }
 
 template <class T>
@@ -191,14 +135,14 @@ void CpuStore<T>::freeze(const Extremes& extremes, Indices spared) {
 // nothing can be frozen until most support vectors are in. A model of a random share is good from
 // the start, and tells which of the next rows can be frozen at once.
 template <class T>
-void CpuStore<T>::hold_back() {
-  const Index count = std::ssize(variables_);
+void CpuStore<T>::hold_back_among(Index count) {
   constexpr double growth = 3;
   constexpr double smallest_share = 2000;
   const auto waves =
       static_cast<Index>(std::log(static_cast<double>(count) / smallest_share) / std::log(growth));
   const bool cold = std::ranges::all_of(variables_, [](const Variable& v) { return v.value == 0; });
-  if (waves < 1 || !cold || problem_->base != nullptr || kernel_.reads_rows(count)) return;
+  if (waves < 1 || !cold || problem_->base != nullptr || kernel_.reads_rows(std::ssize(active_)))
+    return;
   // The last wave is empty. It catches, early, what was frozen wrongly when the others came in.
   waiting_ = waves + 1;
   generations_.resize(waiting_);
@@ -264,11 +208,15 @@ double CpuStore<T>::backlog() const {
 }
 
 template <class T>
+Verdict CpuStore<T>::verify(double tolerance, double objective_error) {
+  return verify_within({tolerance, allowed_blur(*problem_, variables_, objective_error)});
+}
+
+template <class T>
 State CpuStore<T>::state() const {
-  State state{std::vector<double>(variables_.size()), std::vector<double>(variables_.size()),
-              ledger_.checked_values(), ledger_.bounds()};
-  std::ranges::transform(variables_, state.values.begin(), &Variable::value);
-  std::ranges::transform(variables_, state.residuals.begin(), &Variable::residual);
+  State state = state_of(variables_);
+  state.checked_values = ledger_.checked_values();
+  state.errors = ledger_.bounds();
   return state;
 }
 

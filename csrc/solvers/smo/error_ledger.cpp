@@ -3,7 +3,6 @@
 #include <cmath>
 
 #include "kernel/rounding.hpp"
-#include "solvers/smo/outcome.hpp"
 
 namespace pyoptim::smo {
 namespace {
@@ -16,12 +15,13 @@ double square(double x) { return x * x; }
 
 }  // namespace
 
-ErrorLedger::ErrorLedger(const Problem& problem, const TrainingKernel& kernel, double roundoff,
+ErrorLedger::ErrorLedger(const Problem& problem, const KernelMatrix<double>& exact,
+                         const std::vector<RowRounding>& rounding, double roundoff,
                          const Team& team)
     : problem_(&problem),
-      kernel_(&kernel),
+      rounding_(&rounding),
       roundoff_(roundoff),
-      exact_(kernel.exact(), team),
+      exact_(exact, team),
       bounds_(problem.rows.size()),
       checked_values_(problem.rows.size()) {
   if (problem.base != nullptr) {
@@ -30,11 +30,17 @@ ErrorLedger::ErrorLedger(const Problem& problem, const TrainingKernel& kernel, d
   }
   const auto count = static_cast<double>(problem.rows.size());
   for (Index id = 0; id < std::ssize(problem.rows); ++id) {
-    typical_row_ += rounding(id).sensitivity.as_row / count;
-    squared_values_ += square(checked_values_[id] * rounding(id).sensitivity.as_column);
+    const Sensitivity& sensitivity = rounding[problem.rows[id]].sensitivity;
+    typical_row_ += sensitivity.as_row / count;
+    squared_values_ += square(checked_values_[id] * sensitivity.as_column);
     if (problem.base != nullptr) record_move(id, checked_values_[id], problem.base->values[id]);
     typical_target_ += std::abs(problem.targets[id]) / count;
   }
+}
+
+void ErrorLedger::welcome_guests() {
+  bounds_.resize(problem_->rows.size());
+  checked_values_.resize(problem_->rows.size());
 }
 
 void ErrorLedger::record_move(Index id, double from, double to) {
@@ -97,18 +103,16 @@ std::vector<Index> ErrorLedger::doubtful(std::span<const Variable> variables) co
   return ids;
 }
 
-/// The support vectors, if their errors could show in the objective at that tolerance.
+/// The support vectors, if their errors could add more than `allowed` to the objective.
 std::vector<Index> ErrorLedger::blurring_objective(std::span<const Variable> variables,
-                                                   double tolerance) const {
+                                                   double allowed) const {
   std::vector<Index> ids;
   double squares = 0;
   for (Index id = 0; id < std::ssize(variables); ++id) {
-    if (variables[id].value == 0 || bounds_[id] == 0) continue;
+    if (variables[id].value == 0 || bounds_[id] == 0 || variables[id].low == guest.low) continue;
     ids.push_back(id);
     squares += square(variables[id].value * bounds_[id]);
   }
-  const double allowed =
-      std::max(tolerance / 10, 1e-12) * std::abs(objective(*problem_, variables));
   return std::sqrt(squares) > allowed ? ids : std::vector<Index>();
 }
 
@@ -139,8 +143,7 @@ void ErrorLedger::recompute(Indices ids, std::span<const double> floors,
   for (double& bound : bounds_) bound *= 2 * excess;
 }
 
-Verdict ErrorLedger::verify(std::span<Variable> variables, double tolerance,
-                            double objective_error) {
+Verdict ErrorLedger::verify(std::span<Variable> variables, const Accuracy& accuracy) {
   settle_moves(variables);
   const double whole = mass([&](Index id) { return variables[id].value; });
   std::vector<double> floors(variables.size());
@@ -157,9 +160,9 @@ Verdict ErrorLedger::verify(std::span<Variable> variables, double tolerance,
     found.include(problem_->geometry, variables[id]);
     feared.include(problem_->geometry, variables[id], floors[id]);
   }
-  const Verdict verdict{found, feared.violation() - found.violation()};
-  if (found.violation() <= tolerance + verdict.floor) {
-    recompute(blurring_objective(variables, objective_error), floors, variables);
+  const Verdict verdict{found, feared.violation() - found.violation(), feared};
+  if (found.violation() <= accuracy.violation + verdict.floor) {
+    recompute(blurring_objective(variables, accuracy.blur), floors, variables);
   }
   return verdict;
 }

@@ -9,37 +9,48 @@
 
 namespace pyoptim::smo {
 
+/// A variable of another shard, of which a store follows only the value. Its box is empty, so it
+/// never violates.
+inline constexpr Variable guest{0, infinity, -infinity, 0};
+
+struct Accuracy {
+  double violation;
+  /// The most that the residuals' errors may add to the objective, once the violation is met.
+  double blur;
+};
+
 /// The error of a residual grows with how far the variables have moved since it was last computed
 /// in float64. So float32 tiles can go on from an exact residual to any accuracy, as in iterative
 /// refinement, and only rows that could decide the violation ever need float64.
 class ErrorLedger {
  public:
   /// `roundoff` is that of the tiles which update the residuals.
-  ErrorLedger(const Problem& problem, const TrainingKernel& kernel, double roundoff,
-              const Team& team);
+  ErrorLedger(const Problem& problem, const KernelMatrix<double>& exact,
+              const std::vector<RowRounding>& rounding, double roundoff, const Team& team);
 
+  void welcome_guests();
   void record_move(Index id, double from, double to);
   void record_update() { ++updates_; }
 
   [[nodiscard]] const std::vector<double>& bounds() const { return bounds_; }
   [[nodiscard]] const std::vector<double>& checked_values() const { return checked_values_; }
   [[nodiscard]] double noise() const;
-  Verdict verify(std::span<Variable> variables, double tolerance, double objective_error);
+  Verdict verify(std::span<Variable> variables, const Accuracy& accuracy);
 
  private:
   [[nodiscard]] const RowRounding& rounding(Index id) const {
-    return kernel_->rounding(problem_->rows[id]);
+    return (*rounding_)[problem_->rows[id]];
   }
   template <class Weight>
   [[nodiscard]] double mass(const Weight& weight) const;
   void settle_moves(std::span<const Variable> variables);
   [[nodiscard]] std::vector<Index> doubtful(std::span<const Variable> variables) const;
   [[nodiscard]] std::vector<Index> blurring_objective(std::span<const Variable> variables,
-                                                      double tolerance) const;
+                                                      double allowed) const;
   void recompute(Indices ids, std::span<const double> floors, std::span<Variable> variables);
 
   const Problem* problem_;
-  const TrainingKernel* kernel_;
+  const std::vector<RowRounding>* rounding_;
   double roundoff_;
   KernelProducts<double> exact_;
   double typical_row_ = 0;

@@ -29,8 +29,9 @@ struct Block {
 };
 
 struct Verdict {
-  Extremes extremes;  ///< over all variables, in float64
-  double floor = 0;   ///< what float64's own rounding could add to their violation
+  Extremes extremes;           ///< over all variables, in float64
+  double floor = 0;            ///< what float64's own rounding could add to their violation
+  Extremes feared = extremes;  ///< with that rounding against them
 };
 
 /// Holds the variables and their residuals, in float64, and updates them with kernel values of
@@ -77,7 +78,11 @@ class GradientStore {
   /// Its residuals hold only after restore().
   [[nodiscard]] virtual State state() const = 0;
 
-  /// All of them. Frozen ones have stale residuals.
+  /// Whether each round costs a trip to other processes, which calls for larger blocks.
+  [[nodiscard]] virtual bool is_remote() const { return false; }
+
+  /// All of them. Frozen ones have stale residuals, and in a remote store so do all others outside
+  /// the last survey, until restore().
   [[nodiscard]] virtual std::span<const Variable> variables() const = 0;
 };
 

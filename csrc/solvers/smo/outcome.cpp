@@ -6,6 +6,13 @@
 
 namespace pyoptim::smo {
 
+State state_of(std::span<const Variable> variables) {
+  State state{std::vector<double>(variables.size()), std::vector<double>(variables.size()), {}, {}};
+  std::ranges::transform(variables, state.values.begin(), &Variable::value);
+  std::ranges::transform(variables, state.residuals.begin(), &Variable::residual);
+  return state;
+}
+
 double objective(const Problem& problem, std::span<const Variable> variables) {
   double total = 0;
   const double* target = problem.targets.data();
@@ -13,6 +20,11 @@ double objective(const Problem& problem, std::span<const Variable> variables) {
     total += (problem.geometry.kink * std::abs(v.value)) - (v.value * (*target++ + v.residual) / 2);
   }
   return total;
+}
+
+double allowed_blur(const Problem& problem, std::span<const Variable> variables,
+                    double objective_error) {
+  return std::max(objective_error / 10, 1e-12) * std::abs(objective(problem, variables));
 }
 
 std::array<double, 2> levels(const Geometry& geometry, std::span<const Variable> variables,

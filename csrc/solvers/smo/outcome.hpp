@@ -10,7 +10,14 @@
 
 namespace pyoptim::smo {
 
+/// Their values and residuals.
+State state_of(std::span<const Variable> variables);
+
 double objective(const Problem& problem, std::span<const Variable> variables);
+
+/// What rounding may add to the objective, if that is to stay well within a relative error.
+double allowed_blur(const Problem& problem, std::span<const Variable> variables,
+                    double objective_error);
 
 /// Each side's mean gain over its free variables, or with none, the middle of the range allowed.
 std::array<double, 2> levels(const Geometry& geometry, std::span<const Variable> variables,

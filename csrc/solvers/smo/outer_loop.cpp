@@ -22,6 +22,11 @@ constexpr double floor_reach = 64;
 // The most pair steps in a round, for each variable of its block.
 constexpr Index steps_per_variable = 64;
 
+BlockSizes block_sizes(const Problem& problem, bool remote) {
+  if (remote) return BlockSizes::remote;
+  return problem.base != nullptr ? BlockSizes::warm : BlockSizes::usual;
+}
+
 template <class T>
 class OuterLoop {
  public:
@@ -35,7 +40,7 @@ class OuterLoop {
         textbook_(is_textbook(options_.rule)),
         selector_(textbook_ ? textbook_selector(problem.geometry, options_)
                             : block_selector(problem.geometry, std::ssize(problem.rows),
-                                             problem.base != nullptr)),
+                                             block_sizes(problem, store.is_remote()))),
         solver_(problem.geometry, options_.rule, *session.team),
         objective_(objective(problem, store.variables())),
         watch_(std::ranges::all_of(store.variables(), [&](const Variable& v) {

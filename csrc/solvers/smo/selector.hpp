@@ -1,6 +1,7 @@
 // Working-set selection: which variables the next round moves.
 #pragma once
 
+#include <cstdint>
 #include <memory>
 #include <span>
 #include <vector>
@@ -28,9 +29,15 @@ class Selector {
   virtual void observe(Indices ids, std::span<const Variable> solved) = 0;
 };
 
-/// The last block's free variables, then the worst violators. Blocks grow with the free variables,
-/// and start smaller after a warm start, which leaves few to move.
-std::unique_ptr<Selector> block_selector(const Geometry& geometry, Index variables, bool warm);
+enum class BlockSizes : std::uint8_t {
+  usual,
+  warm,    ///< smaller at first, since a warm start leaves few variables to move
+  remote,  ///< larger, to make fewer rounds
+};
+
+/// The last block's free variables, then the worst violators. Blocks grow with the free variables.
+std::unique_ptr<Selector> block_selector(const Geometry& geometry, Index variables,
+                                         BlockSizes sizes);
 
 /// One pair at a time among all variables, by PairRule::kkt_max_step or PairRule::kkt_random.
 std::unique_ptr<Selector> textbook_selector(const Geometry& geometry, const SmoOptions& options);

@@ -1,20 +1,11 @@
 #include "solvers/smo/solver.hpp"
 
-#include "solvers/smo/cpu_store.hpp"
-
 namespace pyoptim::smo {
-
-template <class T>
-const CachedRegion<T>& Solver::region() {
-  const std::scoped_lock lock(mutex_);
-  auto& slot = std::get<std::optional<CachedRegion<T>>>(regions_);
-  return slot ? *slot : slot.emplace(kernel_->region<T>(segments_));
-}
 
 Solution Solver::solve(Problem problem, const Session& session) {
   // A variable of this size moves residuals by as much as the targets differ.
   const double range = target_range(problem);
-  const double natural = range > 0 ? range / kernel_->typical_value() : infinity;
+  const double natural = range > 0 ? range / typical_value() : infinity;
   const auto [lowest, highest] = std::ranges::minmax(problem.start);
   const double largest_start = std::max(-lowest, highest);
   problem.runaway = std::min(1e13 * std::max(natural, largest_start), 1e150);
@@ -25,31 +16,15 @@ Solution Solver::solve(Problem problem, const Session& session) {
 
   Attempt attempt;
   // With wider bounds, float32 could send variables far along a direction that it alone finds flat.
-  if (kernel_->has_float32() && reach < 1e6 * natural && !is_textbook(session.options->rule)) {
-    CpuStore<float> store(problem, *kernel_, region<float>(), *session.team);
-    run_outer_loop(problem, store, session, attempt);
+  if (has_float32() && reach < 1e6 * natural && !is_textbook(session.options->rule)) {
+    const auto store = float_store(problem, session);
+    run_outer_loop(problem, *store, session, attempt);
     if (attempt.solution) return std::move(*attempt.solution);
-    problem.start = store.state().values;
+    problem.start = store->state().values;
     problem.base = nullptr;
   }
-  CpuStore<double> store(problem, *kernel_, region<double>(), *session.team);
-  run_outer_loop(problem, store, session, attempt);
+  run_outer_loop(problem, *double_store(problem, session), session, attempt);
   return std::move(attempt.solution.value());
-}
-
-std::vector<double> Solver::estimate(Indices rows, Indices columns, std::span<const double> values,
-                                     const Team& team) {
-  std::vector<double> sums(rows.size());
-  const auto multiply = [&]<class T>() {
-    CachedKernel<T>(kernel_->matrix<T>(team), region<T>(), team)
-        .multiply(rows, columns, values, sums);
-  };
-  if (kernel_->has_float32()) {
-    multiply.operator()<float>();
-  } else {
-    multiply.operator()<double>();
-  }
-  return sums;
 }
 
 void for_each_problem(Index count, Index rows, const SmoOptions& options, Monitor& monitor,

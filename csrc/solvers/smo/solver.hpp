@@ -1,41 +1,38 @@
-// SMO on this process's cores.
+// SMO from a problem to its solution, wherever the rows live.
 #pragma once
 
 #include <functional>
-#include <mutex>
-#include <optional>
-#include <tuple>
+#include <memory>
 #include <vector>
 
-#include "kernel/training_kernel.hpp"
 #include "solvers/smo/outer_loop.hpp"
 
 namespace pyoptim::smo {
 
-/// Solves problems on some segments of a kernel, which share its cached rows. Several threads may
-/// use one at once.
+/// Solves problems on the rows of one kernel.
 class Solver {
  public:
-  Solver(TrainingKernel& kernel, std::vector<Index> segments)
-      : kernel_(&kernel), segments_(std::move(segments)) {}
+  virtual ~Solver() = default;
 
   /// Starts on float32 tiles where they can serve, and goes on in float64 if they fall short.
   Solution solve(Problem problem, const Session& session);
 
-  /// K times the values, roughly, on those rows. Both lists of rows are ascending.
-  std::vector<double> estimate(Indices rows, Indices columns, std::span<const double> values,
-                               const Team& team);
+  /// K times the values, roughly, on those rows. Both lists are ascending, and the rows include
+  /// the columns.
+  virtual std::vector<double> estimate(Indices rows, Indices columns,
+                                       std::span<const double> values, const Team& team) = 0;
 
-  [[nodiscard]] const TrainingKernel& kernel() const { return *kernel_; }
+  /// What centring adds to the intercept for each unit of a support vector's coefficient.
+  [[nodiscard]] virtual double intercept_shift(Index row) const = 0;
 
- private:
-  template <class T>
-  const CachedRegion<T>& region();
-
-  TrainingKernel* kernel_;
-  std::vector<Index> segments_;
-  std::mutex mutex_;
-  std::tuple<std::optional<CachedRegion<float>>, std::optional<CachedRegion<double>>> regions_;
+ protected:
+  /// The size of kernel values on a median row.
+  [[nodiscard]] virtual double typical_value() const = 0;
+  [[nodiscard]] virtual bool has_float32() const = 0;
+  virtual std::unique_ptr<GradientStore<float>> float_store(const Problem& problem,
+                                                            const Session& session) = 0;
+  virtual std::unique_ptr<GradientStore<double>> double_store(const Problem& problem,
+                                                              const Session& session) = 0;
 };
 
 /// Calls `solve` for each of `count` independent problems of about `rows` rows. They run side by

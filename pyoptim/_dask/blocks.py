@@ -1,0 +1,50 @@
+"""A Dask collection as blocks of whole rows, and each block as the core takes it."""
+
+from typing import Any
+
+import dask.array as da
+import numpy as np
+import scipy.sparse as sp
+from sklearn.utils import check_array
+
+from pyoptim._inputs import ARRAY_CHECKS
+
+
+def as_array(X: Any) -> Any:
+    """Return a Dask array of two dimensions whose width is known."""
+    if hasattr(X, "to_dask_array"):
+        X = X.to_dask_array()
+    if not isinstance(X, da.Array):
+        raise TypeError(f"X must be a Dask array or data frame; got a {type(X).__name__}.")
+    if X.ndim != 2:
+        raise ValueError(f"Expected a 2D array, got a {X.ndim}D Dask array instead.")
+    if np.isnan(X.shape[1]):
+        raise ValueError("The number of columns of X is unknown. Call X.compute_chunk_sizes().")
+    return X
+
+
+def one_row_like(X: Any) -> Any:
+    """Return a row of zeros with the width and the column names of X."""
+    row = np.zeros((1, as_array(X).shape[1]))
+    if not hasattr(X, "columns"):
+        return row
+    import pandas as pd
+
+    return pd.DataFrame(row, columns=X.columns)
+
+
+def join(parts: list[Any], finite: bool = False) -> Any:
+    """Return blocks that lie side by side as one array or CSR matrix of floats."""
+    checks = ARRAY_CHECKS | {"ensure_all_finite": finite, "ensure_min_samples": 0}
+    parts = [part.tocsr() if hasattr(part, "tocsr") else part for part in parts]
+    parts = [check_array(part, input_name="X", **checks) for part in parts if part.shape[1]]
+    if len(parts) == 1:
+        return parts[0]
+    return sp.hstack(parts, format="csr") if any(map(sp.issparse, parts)) else np.hstack(parts)
+
+
+def stack(blocks: list[Any]) -> Any:
+    """Return blocks one below the other, in a storage that holds them all."""
+    if any(map(sp.issparse, blocks)):
+        return sp.vstack([sp.csr_array(block) for block in blocks], format="csr")
+    return np.vstack(blocks)

@@ -1,0 +1,124 @@
+"""Kernel machines on a cluster. The core makes the requests and the replies; this carries them."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import distributed
+import numpy as np
+
+from pyoptim import _core
+from pyoptim._controls import Controls, fit_controls
+from pyoptim._dask.chunks import Chunks
+from pyoptim._dask.crew import Crew, Resident, WorkerLost, crew_for
+from pyoptim._inputs import as_matrix
+from pyoptim._remote import refuse_dask
+from pyoptim.solvers._smo import smo_options
+from pyoptim.svm._training import (
+    Fit,
+    Floats,
+    Start,
+    TrainingData,
+    Trial,
+    native_kernel,
+    penalty_of,
+    plain_kernel,
+)
+
+SAMPLE_ROWS = 127
+# Of a worker's memory limit, for its cache by default.
+CACHE_SHARE = 1 / 8
+
+
+def fit(estimator: Any, X: Any, y: Any, sample_weight: Any) -> None:
+    """Fit a kernel machine whose parameters have been checked."""
+    if callable(estimator.kernel) or estimator.kernel == "precomputed":
+        refuse_dask(X, "A callable or precomputed kernel")
+    with crew_for(Chunks(estimator, X), estimator.n_jobs) as crew:
+        estimator._fit(ClusterData(crew, crew.shape[0], crew.attributes), y, sample_weight)
+
+
+class ClusterData(TrainingData):
+    """Training data whose X is a crew."""
+
+    X: Crew
+
+    def gamma_and_column(self, weights: Floats, controls: Controls) -> tuple[float, int]:
+        """Add up the moments of the chunks."""
+        sample = self._sample(weights)
+        sums = self.X.ask(_entry_sums, lambda hand: ([span.of(weights) for span in hand], sample))
+        return _core.gamma_from_sums(np.sum(sums, axis=0).tolist(), as_matrix(sample))
+
+    def fit(self, estimator: Any, settings: Mapping[str, Any], trial: Trial, start: Start) -> Fit:
+        """Run the outer loop here, over stores on the workers."""
+        weights = trial.row_weights
+        if self.classes is not None:
+            weights = trial.class_weights[self.labels] * (weights if len(weights) else 1)
+        if settings["cache_size"] is None:
+            limits = self.X.ask(_memory_limit, lambda hand: ())
+            if all(limits):
+                settings = {**settings, "cache_size": CACHE_SHARE * min(limits) / 2**20}
+        with fit_controls(settings, type(estimator).__name__, self.machines) as controls:
+            return Fit(
+                *_core.fit_svm_on_cluster(
+                    estimator._kind,
+                    Link(self.X),
+                    as_matrix(self._sample(weights)),
+                    self.rows,
+                    self.labels,
+                    self.class_count,
+                    self.targets,
+                    trial.row_weights,
+                    trial.class_weights,
+                    penalty_of(vars(estimator)),
+                    native_kernel(plain_kernel(estimator, trial.gamma)),
+                    bool(getattr(estimator, "probability", False)),
+                    smo_options(settings),
+                    *start,
+                    controls,
+                )
+            )
+
+    def _sample(self, weights: Floats) -> Any:
+        rows = np.flatnonzero(weights) if len(weights) else np.arange(self.rows)
+        count = min(len(rows), SAMPLE_ROWS)
+        return self.X[np.random.default_rng(0).choice(rows, count, replace=False)]
+
+
+class Link:
+    """The core's way to the shards."""
+
+    def __init__(self, crew: Crew) -> None:
+        self.crew = crew
+
+    def holdings(self) -> list[tuple[int, int]]:
+        """Return the first row of each chunk, with the number of its resident."""
+        return sorted((span.start, k) for k, hand in enumerate(self.crew.hands) for span in hand)
+
+    def exchange(self, requests: list[bytes]) -> list[bytes] | None:
+        """Return the replies to the requests that are not empty, or None if a worker has died."""
+        try:
+            replies = self.crew.call(_answer, [(own,) if own else None for own in requests])
+        except WorkerLost:
+            return None
+        return [reply or b"" for reply in replies]
+
+
+def _answer(resident: Resident, request: bytes) -> bytes:
+    if resident.state is None:
+        held = zip(resident.spans, resident.blocks, strict=True)
+        chunks = [(span.start, as_matrix(block)) for span, block in held]
+        resident.state = _core.SvmShard(chunks, resident.controls)
+    reply: bytes = resident.state.answer(request)
+    return reply
+
+
+def _entry_sums(resident: Resident, weights: list[Floats], sample: Any) -> Any:
+    sums = [
+        _core.entry_sums(as_matrix(block), own, as_matrix(sample), resident.controls)
+        for block, own in zip(resident.blocks, weights, strict=True)
+    ]
+    return np.sum(sums, axis=0)
+
+
+def _memory_limit(_resident: Resident) -> int | None:
+    return distributed.get_worker().memory_manager.memory_limit

@@ -1,0 +1,51 @@
+"""What the estimators know of Dask, which is enough to hand over without importing it."""
+
+import functools
+from collections.abc import Callable
+from importlib import import_module
+from typing import Any, TypeVar, cast
+
+Method = TypeVar("Method", bound=Callable[..., Any])
+
+
+class RemoteRows:
+    """Stands in for an X whose rows stay on a cluster."""
+
+    shape: tuple[int, int]
+    attributes: dict[str, Any]
+
+
+def is_dask(value: Any) -> bool:
+    """Tell whether it is a Dask collection."""
+    return type(value).__module__.startswith("dask.")
+
+
+def on_cluster(topic: str) -> Any:
+    """Return a module of `pyoptim._dask`."""
+    return import_module(f"pyoptim._dask.{topic}")
+
+
+def gathered(vector: Any) -> Any:
+    """Return targets or weights, which are small beside X, in this process's memory."""
+    return vector.compute() if is_dask(vector) else vector
+
+
+def refuse_dask(X: Any, who: str) -> None:
+    """Keep a Dask collection from being gathered unasked."""
+    if is_dask(X) or isinstance(X, RemoteRows):
+        raise TypeError(
+            f"{who} cannot work on a Dask collection. If X fits in memory, pass X.compute(). "
+            "Otherwise see docs/clusters.md for the estimators and settings that can."
+        )
+
+
+def by_chunk(method: Method) -> Method:
+    """Let a method of prediction answer a Dask collection with a lazy Dask array."""
+
+    @functools.wraps(method)
+    def dispatch(self: Any, X: Any) -> Any:
+        if is_dask(X):
+            return on_cluster("prediction").lazily(self, method.__name__, X)
+        return method(self, X)
+
+    return cast(Method, dispatch)
