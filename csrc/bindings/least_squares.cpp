@@ -78,6 +78,11 @@ py::dict fit_digest(const std::string& bytes, Index columns, bool positive, doub
 
 }  // namespace
 
-void bind_least_squares(py::module_& module) { module.def("fit_least_squares", fit); module.def("digest", digest); module.def("merge_digests", merge_digests); module.def("fit_digest", fit_digest); }
+void bind_least_squares(py::module_& module) {
+  module.def("fit_least_squares", fit);
+  module.def("digest", digest);
+  module.def("merge_digests", merge_digests);
+  module.def("fit_digest", fit_digest);
+}
 
 }  // namespace pyoptim::bindings

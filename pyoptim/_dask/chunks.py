@@ -136,8 +136,6 @@ def _height(block: Any) -> int:
     return int(block.shape[0])
 
 
-def _summarise(
-    summarise: Callable[..., Any], own: Opaque, parts: list[Any], shared: Opaque
-) -> Any:
+def _summarise(summarise: Callable[..., Any], own: Opaque, parts: list[Any], shared: Opaque) -> Any:
     span, *vectors = own.values
     return summarise(span.load(parts), *vectors, *shared.values)

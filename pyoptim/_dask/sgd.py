@@ -45,7 +45,12 @@ def train(
 
 class _Tour:
     def __init__(
-        self, estimator: Any, batch: Batch, parts: list[Any], state: dict[str, Any], controls: Controls
+        self,
+        estimator: Any,
+        batch: Batch,
+        parts: list[Any],
+        state: dict[str, Any],
+        controls: Controls,
     ) -> None:
         self.batch, self.controls = batch, controls
         self.deadline = time.monotonic() + controls.max_seconds
@@ -119,7 +124,9 @@ class _Tour:
         """Return False if time ran out on the way."""
         spans = list(self.parts)
         for first in range(self.slices):
-            for k in self.random.permutation(len(spans)) if self.learner.shuffle else range(len(spans)):
+            for k in (
+                self.random.permutation(len(spans)) if self.learner.shuffle else range(len(spans))
+            ):
                 rows = slice(first, None, self.slices)
                 if "model" in self.fit and time.monotonic() >= self.deadline:
                     return False
@@ -149,5 +156,12 @@ class _Tour:
 def _one_epoch(parts: list[Any], task: Opaque) -> dict[str, Any]:
     span, rows, learner, state, targets, weights, class_weights = task.values
     block = span.load(parts)
-    data = as_matrix(block[rows] if rows.step not in (None, 1) else block), targets, weights, class_weights
-    return _core.fit_sgd(*data, np.empty(0, np.intp), learner._options(ONE_EPOCH), state, Controls(1))
+    data = (
+        as_matrix(block[rows] if rows.step not in (None, 1) else block),
+        targets,
+        weights,
+        class_weights,
+    )
+    return _core.fit_sgd(
+        *data, np.empty(0, np.intp), learner._options(ONE_EPOCH), state, Controls(1)
+    )

@@ -15,8 +15,8 @@ from pyoptim._inputs import (
     check_targets,
     check_weights,
 )
-from pyoptim._remote import RemoteRows, gathered, on_cluster, refuse_dask
 from pyoptim._parameters import BOOLEAN, NONE, check_parameters, instance, number
+from pyoptim._remote import RemoteRows, gathered, on_cluster, refuse_dask
 from pyoptim.linear_model._prediction import LinearRegressor
 from pyoptim.linear_model._through_solver import fit_through_solver
 from pyoptim.solvers import Solver

@@ -22,7 +22,6 @@ from pyoptim._inputs import (
     check_rows_anywhere,
     seed_of,
 )
-from pyoptim._remote import RemoteRows, is_dask, on_cluster
 from pyoptim._parameters import (
     BOOLEAN,
     FRACTION,
@@ -36,6 +35,7 @@ from pyoptim._parameters import (
     number,
     one_of,
 )
+from pyoptim._remote import RemoteRows, is_dask, on_cluster
 from pyoptim.linear_model._prediction import SparsifiableEstimator
 
 REGRESSION_LOSSES = ("squared_error", "huber", "epsilon_insensitive", "squared_epsilon_insensitive")

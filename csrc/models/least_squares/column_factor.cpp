@@ -85,7 +85,11 @@ std::optional<ColumnFactor> factor_gram(const Problem& problem, std::span<const 
 }
 
 ColumnFactor factor_data(const Design& design, std::span<const double> noise, const Team& team) {
-  ColumnFactor factor{pivoted_qr(compress_rows(design.rows(), design.columns(), design.source(), team), noise, team), {}, true};
+  ColumnFactor factor{
+      pivoted_qr(compress_rows(design.rows(), design.columns(), design.source(), team), noise,
+                 team),
+      {},
+      true};
   factor.combinations = dependent_shares(factor.echelon, team);
   return factor;
 }

@@ -48,7 +48,11 @@ Digest digest_of(const MatrixView& matrix, const DenseView<double>& targets,
   const Design left(matrix, rows, centre, team);
   const Design right(targets, rows, centre, team);
   const Index width = left.columns() + right.columns();
-  Digest digest{rows.count(), rows.total() * rows.unit(), left.precision(), {}, {},
+  Digest digest{rows.count(),
+                rows.total() * rows.unit(),
+                left.precision(),
+                {},
+                {},
                 compress_rows(rows.count(), width, side_by_side(left, right), team)};
   for (const Design* design : {&left, &right}) {
     for (Index j = 0; j < design->columns(); ++j) {
@@ -92,8 +96,11 @@ void Digest::absorb(const Digest& other, const Team& team) {
 }
 
 Digest Digest::read(MessageReader reader) {
-  return {reader.get<Index>(), reader.get<double>(), reader.get<double>(),
-          reader.get_all<double>(), reader.get_all<double>(),
+  return {reader.get<Index>(),
+          reader.get<double>(),
+          reader.get<double>(),
+          reader.get_all<double>(),
+          reader.get_all<double>(),
           {reader.get<Index>(), reader.get<Index>(), reader.get_all<double>()}};
 }
 
@@ -112,7 +119,8 @@ LeastSquaresFit fit_digest(const Digest& digest, Index columns, const LeastSquar
   const std::vector<double> weights(height, digest.weight / static_cast<double>(height));
   const WeightedRows rows(height, weights);
   const DenseView<double> left{stand_in.values.data(), height, columns, 1, height};
-  const DenseView<double> right{&stand_in(0, columns), height, stand_in.columns - columns, 1, height};
+  const DenseView<double> right{&stand_in(0, columns), height, stand_in.columns - columns, 1,
+                                height};
   Problem problem{{left, rows, false, team}, {right, rows, false, team}, options};
   Origin& origin = problem.origin.emplace(Origin{digest.rows, digest.precision, {}});
   for (Index j = 0; j < columns; ++j) {
@@ -126,7 +134,8 @@ LeastSquaresFit fit_digest(const Digest& digest, Index columns, const LeastSquar
                                                      &fit.coefficients[t * columns], 0.0);
     };
     fit.intercepts[t] = offset(digest.shifts) + offset(digest.drifts);
-    require(std::isfinite(fit.intercepts[t]), "The intercept overflows. Centre X, or scale y down.");
+    require(std::isfinite(fit.intercepts[t]),
+            "The intercept overflows. Centre X, or scale y down.");
   }
   if (fit.summary.status == Status::converged) {
     fit.summary.message = "Solved from the merged QR factors of the chunks.";
