@@ -30,6 +30,11 @@ class Message {
     return *this;
   }
 
+  Message& append(const Message& more) {
+    bytes_ += more.bytes_;
+    return *this;
+  }
+
   [[nodiscard]] const std::string& bytes() const { return bytes_; }
 
  private:

@@ -54,6 +54,7 @@ Control control_of(const py::handle& source);
 
 py::dict dict_of(const Summary& summary);
 
+void bind_cluster(py::module_& module);
 void bind_config(py::module_& module);
 void bind_descent(py::module_& module);
 void bind_sgd(py::module_& module);

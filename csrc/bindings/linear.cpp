@@ -2,7 +2,8 @@
 
 #include <pybind11/stl.h>
 
-#include "bindings/bindings.hpp"
+#include "bindings/cluster.hpp"
+#include "models/linear/cluster.hpp"
 #include "pyoptim/logistic_search.hpp"
 
 namespace pyoptim::bindings {
@@ -66,6 +67,39 @@ py::dict fit(const HeldData& data, const HeldOptions& options, const Array<doubl
   return stored(found);
 }
 
+py::dict fit_on_cluster(const py::object& link, const HeldData& outline, const HeldOptions& options,
+                        const Array<double>& weights, const Array<double>& intercepts,
+                        const py::object& controls) {
+  const LinearModel start{vector_of(weights), vector_of(intercepts)};
+  const Control control = control_of(controls);
+  PythonCluster cluster(link);
+  LinearFit found;
+  {
+    const py::gil_scoped_release unlocked;
+    found = linear::fit_on_cluster(cluster, outline.data, options.options, start, control);
+  }
+  return stored(found);
+}
+
+HeldResponder respond(const std::vector<std::pair<Index, HeldData>>& given,
+                      const py::object& controls) {
+  py::list owners;
+  owners.append(controls);
+  std::vector<linear::LabelledChunk> chunks;
+  chunks.reserve(given.size());
+  for (const auto& [first_row, held] : given) {
+    owners.append(held.owner);
+    chunks.push_back({first_row, held.data});
+  }
+  const Control control = control_of(controls);
+  std::unique_ptr<Responder> responder;
+  {
+    const py::gil_scoped_release unlocked;
+    responder = linear::respond_for(chunks, control);
+  }
+  return {owners, std::move(responder)};
+}
+
 decltype(LogisticSearch::score) score_of(py::handle scoring) {
   if (py::isinstance<py::str>(scoring)) {
     return scoring.cast<std::string>() == "accuracy" ? LogisticSearch::Score::accuracy
@@ -107,6 +141,8 @@ void bind_linear(py::module_& module) {
   py::class_<HeldData>(module, "LinearData").def(py::init(&hold_data));
   py::class_<HeldOptions>(module, "LinearOptions").def(py::init(&hold_options));
   module.def("fit_linear", fit);
+  module.def("fit_linear_on_cluster", fit_on_cluster);
+  module.def("linear_responder", respond);
   module.def("search_logistic", search);
 }
 

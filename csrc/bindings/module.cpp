@@ -3,6 +3,7 @@
 PYBIND11_MODULE(_core, module) {
   module.doc() = "The native core of pyoptim. Private: use the Python classes.";
   pyoptim::bindings::bind_config(module);
+  pyoptim::bindings::bind_cluster(module);
   pyoptim::bindings::bind_descent(module);
   pyoptim::bindings::bind_sgd(module);
   pyoptim::bindings::bind_lasso(module);

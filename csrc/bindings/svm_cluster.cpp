@@ -1,6 +1,6 @@
 #include <pybind11/stl.h>
 
-#include "bindings/bindings.hpp"
+#include "bindings/cluster.hpp"
 #include "kernel/scaled_gamma.hpp"
 #include "models/svm/calibration.hpp"
 #include "models/svm/cluster_training.hpp"
@@ -9,61 +9,19 @@
 namespace pyoptim::bindings {
 namespace {
 
-/// Takes an object with the methods of pyoptim._dask.svm.Link.
-class PythonCluster final : public smo::Cluster {
- public:
-  explicit PythonCluster(py::handle link) : link_(link) {}
-
-  std::vector<smo::Holding> holdings() override {
-    const py::gil_scoped_acquire lock;
-    std::vector<smo::Holding> all;
-    for (const py::handle holding : link_.attr("holdings")()) {
-      const auto [first_row, shard] = holding.cast<std::pair<Index, Index>>();
-      all.push_back({first_row, shard});
-    }
-    return all;
-  }
-
-  std::optional<std::vector<std::string>> exchange(std::span<const Message> requests) override {
-    const py::gil_scoped_acquire lock;
-    py::list sent;
-    for (const Message& request : requests) sent.append(py::bytes(request.bytes()));
-    return link_.attr("exchange")(sent).cast<std::optional<std::vector<std::string>>>();
-  }
-
- private:
-  py::handle link_;
-};
-
-/// A shard with what it points into.
-struct HeldShard {
-  std::vector<Matrix> matrices;
-  py::object controls;
-  Control control;
-  std::unique_ptr<smo::Shard> shard;
-};
-
-std::unique_ptr<HeldShard> make_shard(const std::vector<std::pair<Index, py::object>>& given,
-                                      const py::object& controls) {
-  auto held = std::make_unique<HeldShard>();
-  held->controls = controls;
-  held->control = control_of(controls);
-  std::vector<smo::Chunk> chunks;
+HeldResponder respond(const std::vector<std::pair<Index, py::object>>& given,
+                      const py::object& controls) {
+  py::list owners;
+  owners.append(controls);
+  std::vector<Chunk> chunks;
   chunks.reserve(given.size());
   for (const auto& [first_row, source] : given) {
-    chunks.push_back({first_row, held->matrices.emplace_back(matrix_of(source)).view});
+    const Matrix matrix = matrix_of(source);
+    owners.append(matrix.owner);
+    chunks.push_back({first_row, matrix.view});
   }
-  held->shard = std::make_unique<smo::Shard>(std::move(chunks), svm::hash_rows, held->control);
-  return held;
-}
-
-py::bytes answer(HeldShard& held, std::string_view request) {
-  Message reply;
-  {
-    const py::gil_scoped_release unlocked;
-    reply = held.shard->answer(MessageReader(request));
-  }
-  return {reply.bytes()};
+  return {owners,
+          std::make_unique<smo::Shard>(std::move(chunks), svm::hash_rows, control_of(controls))};
 }
 
 py::tuple fit(SvmType type, const py::object& link, const py::object& sample_source, Index rows,
@@ -110,7 +68,7 @@ py::tuple gamma_from_sums(const std::array<double, 3>& sums, const py::object& s
 }  // namespace
 
 void bind_svm_cluster(py::module_& module) {
-  py::class_<HeldShard>(module, "SvmShard").def(py::init(&make_shard)).def("answer", answer);
+  module.def("svm_responder", respond);
   module.def("fit_svm_on_cluster", fit);
   module.def("entry_sums", entry_sums);
   module.def("gamma_from_sums", gamma_from_sums);

@@ -8,7 +8,7 @@ namespace {
 /// Copies rows of the source into `out`, from its row `top` down.
 void place_rows(const BlockSource& source, Interval rows, Table& out, Index top, const Team& team) {
   const Index width = out.columns;
-  const Index height = std::min(std::clamp<Index>(32768 / width, 8, 256), rows.size());
+  const Index height = std::min(std::clamp<Index>(12288 / width, 8, 256), rows.size());
   std::vector<double> block(height * width);
   for (Index first = 0; first < rows.size(); first += height) {
     team.poll();

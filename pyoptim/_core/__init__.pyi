@@ -1,3 +1,4 @@
+from pyoptim._core.cluster import *
 from pyoptim._core.config import *
 from pyoptim._core.conversions import *
 from pyoptim._core.descent import *

@@ -5,6 +5,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from pyoptim._controls import Controls
+from pyoptim._core.cluster import Responder
 from pyoptim._core.conversions import Matrix
 from pyoptim._core.descent import Loss
 
@@ -46,6 +47,16 @@ def fit_linear(
     controls: Controls,
     /,
 ) -> dict[str, Any]: ...
+def fit_linear_on_cluster(
+    link: object,
+    outline: LinearData,
+    options: LinearOptions,
+    weights: ArrayLike,
+    intercepts: ArrayLike,
+    controls: Controls,
+    /,
+) -> dict[str, Any]: ...
+def linear_responder(chunks: list[tuple[int, LinearData]], controls: Controls, /) -> Responder: ...
 def search_logistic(
     data: LinearData,
     options: LinearOptions,

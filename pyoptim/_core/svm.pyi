@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pyoptim._controls import Controls
+from pyoptim._core.cluster import Responder
 from pyoptim._core.conversions import Matrix
 
 Floats: TypeAlias = NDArray[np.float64]
@@ -92,11 +93,7 @@ class SvmPredictor:
     def linear_weights(self) -> Floats: ...
 
 def scaled_gamma(data: Matrix, weights: Floats, controls: Controls, /) -> tuple[float, int]: ...
-
-class SvmShard:
-    def __init__(self, chunks: list[tuple[int, Matrix]], controls: Controls, /) -> None: ...
-    def answer(self, request: bytes, /) -> bytes: ...
-
+def svm_responder(chunks: list[tuple[int, Matrix]], controls: Controls, /) -> Responder: ...
 def entry_sums(
     data: Matrix, weights: Floats, sample: Matrix, controls: Controls, /
 ) -> list[float]: ...

@@ -8,7 +8,7 @@ import distributed
 import numpy as np
 from numpy.typing import NDArray
 
-from pyoptim._controls import Controls, thread_count
+from pyoptim._controls import Controls
 from pyoptim._dask.blocks import stack
 from pyoptim._dask.chunks import Chunks, Span
 from pyoptim._remote import RemoteRows
@@ -24,14 +24,15 @@ class WorkerLost(Exception):
 
 
 class Resident:
-    """The actor."""
+    """The actor. With `threads` of 0, it uses as many as its worker has."""
 
-    def __init__(self, spans: list[Span], parts: list[list[Any]], n_jobs: int | None) -> None:
+    def __init__(self, spans: list[Span], parts: list[list[Any]], threads: int) -> None:
         self.spans = [Span(*span) for span in spans]
         self.blocks = [span.load(own) for span, own in zip(self.spans, parts, strict=True)]
-        threads = thread_count(n_jobs) if n_jobs else distributed.get_worker().state.nthreads
         self.halt = _Halt()
-        self.controls = Controls(threads, interrupt=self.halt)
+        self.controls = Controls(
+            threads or distributed.get_worker().state.nthreads, interrupt=self.halt
+        )
         self.state: Any = None
 
     def run(self, function: Callable[..., Any], *arguments: Any) -> Any:
@@ -72,10 +73,10 @@ def deal(
 class Crew(RemoteRows):
     """The residents of one fit. `hands[k]` has the spans of resident k."""
 
-    def __init__(self, chunks: Chunks, parts: list[list[Any]], n_jobs: int | None) -> None:
+    def __init__(self, chunks: Chunks, parts: list[list[Any]], threads: int) -> None:
         self.shape, self.attributes, self.spans = chunks.shape, chunks.attributes, chunks.spans
         self.hands: list[list[Span]] = []
-        self._client, self._parts, self._n_jobs = chunks.client, parts, n_jobs
+        self._client, self._parts, self._threads = chunks.client, parts, threads
         self._futures: list[Any] = []
         self._actors: list[Any] = []
         self._losses_left = max(MOST_LOSSES, len(self._client.nthreads()))
@@ -155,7 +156,7 @@ class Crew(RemoteRows):
             arguments = [tuple(self.spans[k]) for k in own], [self._parts[k] for k in own]
             self._futures.append(
                 self._client.submit(
-                    Resident, *arguments, self._n_jobs, actor=True, workers=[worker]
+                    Resident, *arguments, self._threads, actor=True, workers=[worker]
                 )
             )
         for future in self._futures:
@@ -196,10 +197,10 @@ class Crew(RemoteRows):
 
 
 @contextmanager
-def crew_for(chunks: Chunks, n_jobs: int | None) -> Iterator[Crew]:
+def crew_for(chunks: Chunks, threads: int) -> Iterator[Crew]:
     """Yield a crew that leaves nothing behind, however the fit ends."""
     with chunks.persisted() as parts:
-        crew = Crew(chunks, parts, n_jobs)
+        crew = Crew(chunks, parts, threads)
         try:
             crew.hire()
             yield crew

@@ -1,4 +1,4 @@
-"""Kernel machines on a cluster. The core makes the requests and the replies; this carries them."""
+"""Kernel machines on a cluster."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -7,9 +7,10 @@ import distributed
 import numpy as np
 
 from pyoptim import _core
-from pyoptim._controls import Controls, fit_controls
+from pyoptim._controls import Controls, fit_controls, quiet_controls
 from pyoptim._dask.chunks import Chunks
-from pyoptim._dask.crew import Crew, Resident, WorkerLost, crew_for
+from pyoptim._dask.crew import Crew, Resident, crew_for
+from pyoptim._dask.link import Link
 from pyoptim._inputs import as_matrix
 from pyoptim._remote import refuse_dask
 from pyoptim.solvers._smo import smo_options
@@ -33,7 +34,7 @@ def fit(estimator: Any, X: Any, y: Any, sample_weight: Any) -> None:
     """Fit a kernel machine whose parameters have been checked."""
     if callable(estimator.kernel) or estimator.kernel == "precomputed":
         refuse_dask(X, "A callable or precomputed kernel")
-    with crew_for(Chunks(estimator, X), estimator.n_jobs) as crew:
+    with crew_for(Chunks(estimator, X), quiet_controls(estimator).threads) as crew:
         estimator._fit(ClusterData(crew, crew.shape[0], crew.attributes), y, sample_weight)
 
 
@@ -61,7 +62,7 @@ class ClusterData(TrainingData):
             return Fit(
                 *_core.fit_svm_on_cluster(
                     estimator._kind,
-                    Link(self.X),
+                    Link(self.X, _responder, lambda hand: ()),
                     as_matrix(self._sample(weights)),
                     self.rows,
                     self.labels,
@@ -84,32 +85,10 @@ class ClusterData(TrainingData):
         return self.X[np.random.default_rng(0).choice(rows, count, replace=False)]
 
 
-class Link:
-    """The core's way to the shards."""
-
-    def __init__(self, crew: Crew) -> None:
-        self.crew = crew
-
-    def holdings(self) -> list[tuple[int, int]]:
-        """Return the first row of each chunk, with the number of its resident."""
-        return sorted((span.start, k) for k, hand in enumerate(self.crew.hands) for span in hand)
-
-    def exchange(self, requests: list[bytes]) -> list[bytes] | None:
-        """Return the replies to the requests that are not empty, or None if a worker has died."""
-        try:
-            replies = self.crew.call(_answer, [(own,) if own else None for own in requests])
-        except WorkerLost:
-            return None
-        return [reply or b"" for reply in replies]
-
-
-def _answer(resident: Resident, request: bytes) -> bytes:
-    if resident.state is None:
-        held = zip(resident.spans, resident.blocks, strict=True)
-        chunks = [(span.start, as_matrix(block)) for span, block in held]
-        resident.state = _core.SvmShard(chunks, resident.controls)
-    reply: bytes = resident.state.answer(request)
-    return reply
+def _responder(resident: Resident) -> _core.Responder:
+    held = zip(resident.spans, resident.blocks, strict=True)
+    chunks = [(span.start, as_matrix(block)) for span, block in held]
+    return _core.svm_responder(chunks, resident.controls)
 
 
 def _entry_sums(resident: Resident, weights: list[Floats], sample: Any) -> Any:

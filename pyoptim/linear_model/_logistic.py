@@ -18,6 +18,7 @@ from pyoptim._parameters import (
     Rule,
     one_of,
 )
+from pyoptim._remote import by_chunk
 from pyoptim.linear_model._penalised_loss import LOSS_RULES, SOLVER, Examples, PenalisedLoss
 from pyoptim.linear_model._prediction import LinearClassifier
 from pyoptim.solvers import Solver
@@ -31,10 +32,12 @@ class LogisticModel(LinearClassifier, PenalisedLoss):
     def _loss(self) -> tuple[_core.LossType, float]:
         return _core.LossType.log_loss, 1.0
 
+    @by_chunk
     def predict_proba(self, X: Any) -> NDArray[np.float64]:
         """Return each class's probability, in the order of `classes_`."""
         return self._apply(_core.linear_probabilities, X)
 
+    @by_chunk
     def predict_log_proba(self, X: Any) -> NDArray[np.float64]:
         """Return the logarithm of `predict_proba`, which stays finite where that underflows."""
         scores = self.decision_function(X)

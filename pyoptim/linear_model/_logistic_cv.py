@@ -23,6 +23,7 @@ from pyoptim._parameters import (
     one_of,
     values_of,
 )
+from pyoptim._remote import refuse_dask
 from pyoptim.linear_model._logistic import SOLVER_NAME, LogisticModel, LogisticRegression
 from pyoptim.linear_model._penalised_loss import LOSS_RULES, Examples
 from pyoptim.objectives import Vector
@@ -116,6 +117,7 @@ class LogisticRegressionCV(LogisticModel):
         groups: ArrayLike | None = None,
     ) -> Self:
         """Search, and refit. Weights count in the scores too, and `groups` go to the splitter."""
+        refuse_dask(X, type(self).__name__)
         examples = self._check(X, y, sample_weight)
         truth = examples.attributes["classes_"].take(examples.targets)
         splits = make_splits(self.cv, examples.X, truth, groups, examples.targets, examples.weights)

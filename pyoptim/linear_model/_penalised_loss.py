@@ -15,6 +15,7 @@ from pyoptim._inputs import (
     as_data,
     check_column_data,
     check_point,
+    check_rows_anywhere,
     check_vector,
     check_weights,
     encode_labels,
@@ -33,6 +34,7 @@ from pyoptim._parameters import (
     integer,
     one_of,
 )
+from pyoptim._remote import RemoteRows, is_dask, on_cluster, refuse_dask
 from pyoptim.linear_model._loss_through_solver import solve_with
 from pyoptim.linear_model._prediction import SparsifiableEstimator
 from pyoptim.objectives import Vector
@@ -103,7 +105,7 @@ class PenalisedLoss(SparsifiableEstimator):
 
     def _check(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None) -> Examples:
         check_parameters(self, self._rules)
-        X, attributes = check_column_data(self, X)
+        X, attributes = (check_rows_anywhere if is_dask(X) else check_column_data)(self, X)
         rows = X.shape[0]
         given, weights = check_vector(self, y, rows), check_weights(sample_weight, rows)
         if not isinstance(self, ClassifierMixin):
@@ -122,6 +124,7 @@ class PenalisedLoss(SparsifiableEstimator):
 
     def _solve(self, examples: Examples) -> dict[str, Any]:
         if isinstance(self.solver, Solver):
+            refuse_dask(examples.X, "A solver object")
             return solve_with(self.solver, self, examples)
         return self._solve_natively(examples, vars(self))
 
@@ -130,7 +133,10 @@ class PenalisedLoss(SparsifiableEstimator):
         start = self._start(examples.outputs, examples.X.shape[1])
         problems = 1 if self._loss()[0] is _core.LossType.log_loss else examples.outputs
         with fit_controls(settings, type(self).__name__, problems) as controls:
-            fit = _core.fit_linear(examples.native(), options, *start, controls)
+            if isinstance(examples.X, RemoteRows):
+                fit: dict[str, Any] = on_cluster("linear").fit(examples, options, start, controls)
+            else:
+                fit = _core.fit_linear(examples.native(), options, *start, controls)
             controls.show_end(problems, fit["summary"])
         return fit
 

@@ -19,7 +19,7 @@ std::vector<std::uint64_t> hash_remote_rows(const smo::RemoteRows& rows) {
 
 }  // namespace
 
-SvmFit fit_on_cluster(smo::Cluster& cluster, const MatrixView& sample, const SvmData& data,
+SvmFit fit_on_cluster(Cluster& cluster, const MatrixView& sample, const SvmData& data,
                       const SvmWeights& weights, const SvmOptions& options,
                       const Control& control) {
   const SvmTrial trial{options.kernel.gamma, weights};

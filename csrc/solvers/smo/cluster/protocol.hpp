@@ -5,11 +5,8 @@
 #pragma once
 
 #include <cstdint>
-#include <optional>
-#include <string>
-#include <vector>
 
-#include "base/message.hpp"
+#include "base/cluster.hpp"
 #include "kernel/layout.hpp"
 #include "linalg/row_pool.hpp"
 #include "solvers/smo/problem.hpp"
@@ -93,25 +90,6 @@ struct Candidate {
   Index id;
   double residual;
   bool is_new;
-};
-
-/// Consecutive rows of X, up to the first of the next holding.
-struct Holding {
-  Index first_row;
-  Index shard;
-};
-
-/// The way to the shards, which the caller provides.
-class Cluster {
- public:
-  virtual ~Cluster() = default;
-
-  /// In the order of their rows.
-  virtual std::vector<Holding> holdings() = 0;
-
-  /// Has each shard with a request that is not empty answer it. Nothing comes back if a shard was
-  /// lost. The holdings have then changed, and no shard has a problem open.
-  virtual std::optional<std::vector<std::string>> exchange(std::span<const Message> requests) = 0;
 };
 
 }  // namespace pyoptim::smo

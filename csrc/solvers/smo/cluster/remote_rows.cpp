@@ -14,8 +14,7 @@ RemoteRows::RemoteRows(Cluster& cluster, KernelPlan plan, Indices order)
 
 std::vector<std::vector<Index>> RemoteRows::deal(Indices rows) const {
   const std::vector<Holding> holdings = cluster_->holdings();
-  require(!holdings.empty() && holdings.front().first_row == 0, "No worker holds the first row.");
-  std::vector<std::vector<Index>> hands(std::ranges::max(holdings, {}, &Holding::shard).shard + 1);
+  std::vector<std::vector<Index>> hands(shard_count(holdings));
   for (Index position = 0; position < std::ssize(rows); ++position) {
     const Index row = order_[rows[position]];
     const auto next = std::ranges::upper_bound(holdings, row, {}, &Holding::first_row);

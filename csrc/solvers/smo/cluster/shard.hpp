@@ -2,7 +2,6 @@
 #pragma once
 
 #include <memory>
-#include <optional>
 #include <vector>
 
 #include "base/team.hpp"
@@ -10,21 +9,15 @@
 
 namespace pyoptim::smo {
 
-/// Consecutive rows of X, all finite.
-struct Chunk {
-  Index first_row;
-  MatrixView rows;
-};
-
 /// Holds some chunks, in the order of their rows, and the store of the problem that is open.
-class Shard {
+class Shard final : public Responder {
  public:
   using RowHasher = std::vector<std::uint64_t> (*)(const MatrixView&, Indices, const Team&);
 
   Shard(std::vector<Chunk> chunks, RowHasher hasher, const Control& control)
       : chunks_(std::move(chunks)), hasher_(hasher), team_(control) {}
 
-  Message answer(MessageReader request);
+  Message answer(MessageReader request) override;
 
  private:
   /// The chunk that has a row of X, and its place there.

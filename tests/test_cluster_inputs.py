@@ -1,0 +1,128 @@
+"""What Dask collections may look like, lazy predictions, and the refusals."""
+
+import subprocess
+import sys
+
+import dask
+import dask.array as da
+import dask.dataframe as dd
+import numpy as np
+import pandas as pd
+import pytest
+from cluster_tools import uneven
+from numpy.testing import assert_allclose
+from svm_truth import blobs
+
+import pyoptim
+from pyoptim._dask.crew import deal
+
+METHODS = ("predict", "decision_function", "predict_proba", "predict_log_proba", "score_samples")
+
+
+def never_computed():
+    return da.from_delayed(dask.delayed(pytest.fail)("X was computed"), (60, 3), float)
+
+
+@pytest.mark.parametrize("sparse", [False, True])
+@pytest.mark.parametrize(
+    "model",
+    [
+        pyoptim.SVC(probability=True),
+        pyoptim.SVR(),
+        pyoptim.OneClassSVM(),
+        pyoptim.LinearRegression(),
+        pyoptim.LogisticRegression(),
+        pyoptim.LinearSVC(),
+        pyoptim.SGDClassifier(loss="log_loss", random_state=0),
+    ],
+    ids=repr,
+)
+def test_predictions_are_lazy_and_need_no_client(model, sparse):
+    X, y = blobs(60, 3, classes=3)
+    model.fit(X, y)
+    for method in (getattr(model, name) for name in METHODS if hasattr(model, name)):
+        assert isinstance(method(never_computed()), da.Array)
+        lazy, expected = method(uneven(X, sparse)), method(X)
+        assert (lazy.shape, lazy.dtype) == (expected.shape, expected.dtype)
+        assert_allclose(lazy.compute(scheduler="sync"), expected, atol=1e-3)
+    if hasattr(model, "score"):
+        assert model.score(uneven(X, sparse), uneven(y)) == pytest.approx(model.score(X, y), 1e-3)
+
+
+def test_a_lazy_prediction_keeps_the_model_of_its_time():
+    X, y = blobs(60, 3)
+    model = pyoptim.LinearRegression().fit(X, y)
+    lazy, expected = model.predict(uneven(X)), model.predict(X)
+    model.fit(X, -y)
+    assert_allclose(lazy.compute(scheduler="sync"), expected)
+    with pytest.raises(ValueError, match="2 features"):
+        model.predict(uneven(X[:, :2]))
+
+
+@pytest.mark.parametrize("model", [pyoptim.SVC(), pyoptim.LinearRegression()], ids=repr)
+def test_data_frames_with_unknown_sizes(client, model):
+    X, y = blobs(300, 3)
+    table = pd.DataFrame(X, columns=list("abc")).assign(y=y)
+    frame = dd.from_pandas(table, npartitions=4).query("a > -1")
+    kept = table.query("a > -1")
+    expected = model.fit(kept[list("abc")], kept.y).predict(kept[list("abc")])
+    score = model.score(kept[list("abc")], kept.y)
+    model.fit(frame[list("abc")], frame.y)
+    assert list(model.feature_names_in_) == list("abc")
+    assert_allclose(model.predict(frame[list("abc")]).compute(), expected, atol=1e-12)
+    assert model.score(frame[list("abc")], frame.y) == pytest.approx(score)
+    with pytest.raises(ValueError, match="feature names"):
+        model.predict(frame[list("cba")])
+
+
+def test_persisted_data_outlives_a_fit(client):
+    X, y = blobs(300, 3)
+    kept = uneven(X).persist()
+    pyoptim.LogisticRegression().fit(kept, y)
+    assert_allclose(kept.compute(), X)
+
+
+def test_bad_shapes_are_named(client):
+    X, y = blobs(60, 3)
+    for rows, labels, message in [
+        (uneven(X), y[:50], "inconsistent numbers of samples"),
+        (uneven(y), y, "Expected a 2D array"),
+        (uneven(X)[:0], y[:0], "needs a row"),
+        (da.from_delayed(dask.delayed(X[:50]), (60, 3), float), y, "has 50 rows"),
+    ]:
+        with pytest.raises(ValueError, match=message):
+            pyoptim.LogisticRegression().fit(rows, labels)
+
+
+@pytest.mark.parametrize("name", ["SVC", "LinearRegression", "LinearSVC", "SGDRegressor"])
+def test_without_a_client_the_error_says_what_to_do(name):
+    with pytest.raises(RuntimeError, match=r"Create a dask\.distributed\.Client"):
+        getattr(pyoptim, name)().fit(never_computed(), np.arange(60) % 2)
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        pyoptim.SVCCV(),
+        pyoptim.LogisticRegressionCV(),
+        pyoptim.SVC(kernel="precomputed"),
+        pyoptim.SVC(kernel=np.inner),
+        pyoptim.LinearRegression(solver=pyoptim.GradientDescent()),
+        pyoptim.LogisticRegression(solver=pyoptim.GradientDescent()),
+    ],
+    ids=lambda model: type(model).__name__,
+)
+def test_what_cannot_work_on_a_cluster_never_gathers_x(client, model):
+    with pytest.raises(TypeError, match=r"X\.compute\(\)"):
+        model.fit(never_computed(), np.arange(60) % 2)
+
+
+def test_chunks_stay_where_they_are_unless_a_worker_has_too_many():
+    assert deal([5, 5, 5, 5], ["a", "b", "b", "a"], {"a": 1, "b": 1}) == list("abba")
+    assert sorted(deal([5, 5, 5, 5], ["a"] * 4, {"a": 1, "b": 3})) == list("abbb")
+
+
+def test_dask_is_not_imported_without_need():
+    fit = "pyoptim.SVC().fit([[0], [1]], [0, 1])"
+    code = f"import sys, pyoptim; {fit}; assert 'dask' not in sys.modules"
+    subprocess.run([sys.executable, "-c", code], check=True)
