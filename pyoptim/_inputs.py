@@ -50,7 +50,9 @@ def check_rows_anywhere(estimator: BaseEstimator, X: Any) -> tuple[Any, dict[str
 
 
 def check_column_data(estimator: BaseEstimator, X: Any) -> tuple[Any, dict[str, Any]]:
-    """Do the same for a solver that takes CSC matrices too."""
+    """Do the same for a solver that takes CSC matrices too, and Dask collections."""
+    if is_dask(X):
+        return check_rows_anywhere(estimator, X)
     if _is_plain(X.T if is_csc(X) else X):
         return X, {"n_features_in_": X.shape[1]}
     return describe_features(estimator, X, **(ARRAY_CHECKS | {"accept_sparse": ["csr", "csc"]}))
@@ -116,7 +118,7 @@ def check_vector(estimator: BaseEstimator, y: ArrayLike | None, rows: int) -> ND
 
 def check_targets(estimator: BaseEstimator, y: Any, rows: int) -> NDArray[np.float64]:
     """Return y in float64, as a vector or with a column for each target."""
-    if sp.issparse(y):
+    if sp.issparse(y := gathered(y)):
         y = y.toarray()
     if y is not None and not (type(y) is np.ndarray and y.dtype == float and y.ndim == 1):
         y = check_array(y, ensure_2d=False, dtype=np.float64, input_name="y", estimator=estimator)

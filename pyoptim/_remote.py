@@ -5,6 +5,9 @@ from collections.abc import Callable
 from importlib import import_module
 from typing import Any, TypeVar, cast
 
+from sklearn.base import is_classifier
+from sklearn.metrics import accuracy_score, r2_score
+
 Method = TypeVar("Method", bound=Callable[..., Any])
 
 
@@ -49,3 +52,15 @@ def by_chunk(method: Method) -> Method:
         return method(self, X)
 
     return cast(Method, dispatch)
+
+
+class ScoresByChunk:
+    """Goes before scikit-learn's mixin, whose `score` fails on chunks of unknown size."""
+
+    predict: Callable[..., Any]
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """Return the accuracy of a classifier's predictions, or the R² of a regressor's."""
+        metric = accuracy_score if is_classifier(self) else r2_score
+        predictions = gathered(self.predict(X))
+        return float(metric(gathered(y), predictions, sample_weight=gathered(sample_weight)))

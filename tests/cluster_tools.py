@@ -31,6 +31,15 @@ def uneven(X, sparse=False):
     return chunked.map_blocks(sp.csr_array, meta=sp.csr_array((0, 0))) if sparse else chunked
 
 
+def regression(rows=1000, columns=8, density=1.0):
+    rng = np.random.default_rng(1)
+    X = rng.standard_normal((rows, columns)) * (rng.random((rows, columns)) < density)
+    y = X[:, :3] @ [1, -2, 0.5] + 3 + 0.1 * rng.standard_normal(rows)
+    weights = rng.integers(0, 4, rows).astype(float)
+    weights[rows // 2] = 0  # all of one chunk
+    return X, y, weights
+
+
 def by_label(X, y):
     """Sorted, so that most chunks lack a class."""
     order = np.argsort(y, kind="stable")

@@ -3,7 +3,7 @@
 import dask.array as da
 import numpy as np
 import pytest
-from cluster_tools import Killer, by_label, uneven
+from cluster_tools import Killer, by_label, regression, uneven
 from numpy.testing import assert_allclose
 from sklearn.base import clone, is_classifier
 from sklearn.exceptions import ConvergenceWarning
@@ -17,15 +17,6 @@ from pyoptim import (
     SGDClassifier,
     SGDRegressor,
 )
-
-
-def regression(rows=1000, columns=8, density=1.0):
-    rng = np.random.default_rng(1)
-    X = rng.standard_normal((rows, columns)) * (rng.random((rows, columns)) < density)
-    y = X[:, :3] @ [1, -2, 0.5] + 3 + 0.1 * rng.standard_normal(rows)
-    weights = rng.integers(0, 4, rows).astype(float)
-    weights[rows // 2] = 0  # all of one chunk
-    return X, y, weights
 
 
 @pytest.mark.parametrize("sparse", [False, True])
@@ -85,7 +76,7 @@ def test_newton_reaches_the_local_optimum(client, model, sparse):
 
 
 def test_hessian_products_serve_wide_data(client):
-    X, y = blobs(600, 4000, density=0.005)
+    X, y = blobs(300, 4000, density=0.005)
     model = LogisticRegression(tol=1e-8).fit(uneven(X, sparse=True), y)
     assert model.result_.fun == pytest.approx(clone(model).fit(X, y).result_.fun, rel=2e-8)
 

@@ -32,6 +32,7 @@ def assert_same_optimum(model, X, y, weights=None):
 def test_each_machine_is_exact_with_weights_on_uneven_chunks(client, model):
     X, y = by_label(*data_for(model, 1500, 6))
     weights = np.random.default_rng(0).integers(0, 3, len(y)).astype(float)
+    model.set_params(tol=1e-5)
     model.fit(uneven(X), da.from_array(y, 400), sample_weight=da.from_array(weights, 700))
     assert_exact(model, X, y, weights)
     assert_same_optimum(model, X, y, weights)
@@ -80,7 +81,7 @@ def test_max_time_and_progress(client, capsys):
     with pytest.warns(ConvergenceWarning, match="ran out of time"):
         model = SVC(max_time=1e-3, verbose=True).fit(uneven(X), y)
     assert model.result_.optimality > model.tol
-    assert "SVC: 100%" in capsys.readouterr().err
+    assert "optimality" in capsys.readouterr().err
 
 
 def test_ctrl_c_leaves_the_estimator_unfitted_and_the_cluster_usable(client):

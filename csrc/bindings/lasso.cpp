@@ -1,17 +1,34 @@
 #include "pyoptim/lasso.hpp"
 
+#include <pybind11/stl.h>
+
 #include "bindings/bindings.hpp"
+#include "models/lasso/fit.hpp"
+#include "models/lasso/remote_sample.hpp"
 
 namespace pyoptim::bindings {
 namespace {
 
 using py::literals::operator""_a;
 
+/// Takes a pyoptim._dask.lasso.Passes, which must outlive the result, or None.
+std::optional<lasso::Passes> passes_of(py::handle source) {
+  if (source.is_none()) return std::nullopt;
+  const auto ask = [source](const Message& question, Indices weightings) {
+    const py::gil_scoped_acquire lock;
+    const std::vector listed(weightings.begin(), weightings.end());
+    return source.attr("ask")(py::bytes(question.bytes()), listed).cast<std::string>();
+  };
+  return {{ask, source.attr("folds").cast<Index>(), source.attr("partition").cast<bool>()}};
+}
+
 /// A pyoptim.linear_model._lasso_problem.LassoProblem, with the arrays that its views point into.
 class Call {
  public:
   Call(const py::object& problem, const py::object& controls)
-      : matrix_(matrix_of(problem.attr("stored")[py::int_(0)])), control_(control_of(controls)) {
+      : matrix_(matrix_of(problem.attr("stored")[py::int_(0)])),
+        control_(control_of(controls)),
+        passes_(passes_of(problem.attr("passes"))) {
     const auto values = [&](const char* name) {
       return span_of(arrays_.emplace_back(problem.attr(name).cast<Array<double>>()));
     };
@@ -37,9 +54,29 @@ class Call {
     return solve(data_, options_, control_);
   }
 
+  [[nodiscard]] bool is_remote() const { return passes_.has_value(); }
+
+  /// The same for `solve(sample, run, control)`, on rows that are on a cluster.
+  template <class Solve>
+  auto run_remotely(double alpha, const Solve& solve) {
+    const py::gil_scoped_release unlocked;
+    options_.alpha = alpha;
+    const Team team(control_);
+    Monitor monitor(control_);
+    const lasso::RemoteSample sample(passes_.value(), data_, options_);
+    // A callback keeps problems on this thread, one after another.
+    if (!sample.is_summarised() && !control_.callback) {
+      control_.callback = [](const Progress&) { return false; };
+    }
+    return solve(sample, lasso::Run{&options_, &team, &monitor}, control_);
+  }
+
+  [[nodiscard]] Index targets() const { return std::ssize(data_.targets) / data_.matrix.rows(); }
+
  private:
   Matrix matrix_;
   Control control_;
+  std::optional<lasso::Passes> passes_;
   std::vector<Array<double>> arrays_;
   LassoData data_;
   LassoOptions options_;
@@ -70,7 +107,13 @@ py::dict path_dict(const LassoPath& found) {
 py::dict fit(const py::object& problem, double alpha, const Array<double>& start,
              const py::object& controls) {
   const std::span<const double> weights = span_of(start);
-  return fit_dict(Call(problem, controls).run([&](auto& data, auto options, auto& control) {
+  Call call(problem, controls);
+  if (call.is_remote()) {
+    return fit_dict(call.run_remotely(alpha, [&](auto& sample, const auto& run, auto&) {
+      return lasso::fit_targets(*sample.whole(*run.team), call.targets(), weights, 0, run);
+    }));
+  }
+  return fit_dict(call.run([&](auto& data, auto options, auto& control) {
     options.alpha = alpha;
     return fit_lasso(data, options, control, weights);
   }));
@@ -80,10 +123,15 @@ py::dict path(const py::object& problem, const Array<double>& alphas, Index coun
               const Array<double>& start, const py::object& controls) {
   const AlphaGrid grid{span_of(alphas), count, ratio};
   const std::span<const double> weights = span_of(start);
-  const LassoPath found =
-      Call(problem, controls).run([&](auto& data, auto& options, auto& control) {
-        return fit_lasso_path(data, options, grid, control, weights);
-      });
+  Call call(problem, controls);
+  if (call.is_remote()) {
+    return path_dict(call.run_remotely(1, [&](auto& sample, const auto& run, auto&) {
+      return lasso::fit_path(*sample.whole(*run.team), grid, weights, 0, run);
+    }));
+  }
+  const LassoPath found = call.run([&](auto& data, auto& options, auto& control) {
+    return fit_lasso_path(data, options, grid, control, weights);
+  });
   return path_dict(found);
 }
 
@@ -107,19 +155,47 @@ py::dict search(const py::object& problem, const Array<double>& alphas, Index co
     }
     plan.splits = splits;
   }
-  const LassoSearch found =
-      Call(problem, controls).run([&](auto& data, auto& options, auto& control) {
-        return search_lasso(data, options, plan, control);
-      });
+  Call call(problem, controls);
+  const auto remotely = [&](auto& sample, const auto& run, Control control) {
+    control.max_seconds -= run.monitor->elapsed_seconds();
+    return lasso::search(sample, plan, *run.options, control, *run.team);
+  };
+  const LassoSearch found = call.is_remote()
+                                ? call.run_remotely(1, remotely)
+                                : call.run([&](auto& data, auto& options, auto& control) {
+                                    return search_lasso(data, options, plan, control);
+                                  });
   return py::dict("alphas"_a = array_of(found.alphas), "errors"_a = array_of(found.errors),
                   "summary"_a = dict_of(found.summary), "alpha"_a = found.alpha,
                   "l1_ratio"_a = found.l1_ratio, "path"_a = path_dict(found.path),
                   "fit"_a = fit_dict(found.fit));
 }
 
+py::bytes answer(const std::string& question, const py::object& source,
+                 const Array<double>& targets, const Array<double>& weightings,
+                 const py::object& controls) {
+  const Matrix matrix = matrix_of(source);
+  const LassoData data{matrix.view, span_of(targets), span_of(weightings)};
+  const Control control = control_of(controls);
+  Message reply;
+  {
+    const py::gil_scoped_release unlocked;
+    reply = lasso::answer(question, data, Team(control));
+  }
+  return {reply.bytes()};
+}
+
+py::bytes merge_answers(const std::vector<std::string>& answers) {
+  require(!answers.empty(), "There are no answers to merge.");
+  return {lasso::merge_answers(answers).bytes()};
+}
+
 }  // namespace
 
 void bind_lasso(py::module_& module) {
+  module.attr("WIDEST_REMOTE_SUMMARY") = lasso::widest_remote_summary;
+  module.def("answer_lasso", answer);
+  module.def("merge_lasso_answers", merge_answers);
   module.def("fit_lasso", fit);
   module.def("fit_lasso_path", path);
   module.def("search_lasso", search);

@@ -84,8 +84,8 @@ class LossSum {
 
   virtual LossValue move_to(const Point& x) = 0;
 
-  /// Sets a line from the current point, on which it must then settle. `leap` also settles at step 1 in the same read of the
-  /// rows.
+  /// Sets a line from the current point, on which it must then settle. `leap` also settles at step
+  /// 1 in the same read of the rows.
   virtual void aim(const Point& direction) = 0;
   virtual LossValue leap(const Point& direction) = 0;
   /// Steps are measured from the start of the line, wherever on it the current point is.

@@ -42,8 +42,7 @@ RowLosses::RowLosses(Rows rows, std::vector<Index> members, RowTerms terms, bool
       curvatures_(count() * shape_.outputs),
       origins_(count() * shape_.outputs),
       changes_(count() * shape_.outputs),
-      offsets_(shape_.outputs) {
-}
+      offsets_(shape_.outputs) {}
 
 template <class Body>
 Point RowLosses::sum_batches(Index width, double cycles, const Body& body) {
@@ -67,7 +66,8 @@ void RowLosses::load(const Point& x) {
   loaded_.reserve(x.size() + RowOutputs::slack);
   loaded_.assign(x.begin(), x.end());
   loaded_.resize(x.size() + RowOutputs::slack);
-  weightless_ = std::all_of(x.begin(), x.begin() + (columns * outputs), [](double w) { return w == 0; });
+  weightless_ =
+      std::all_of(x.begin(), x.begin() + (columns * outputs), [](double w) { return w == 0; });
   if (intercept) std::copy_n(&x[columns * outputs], outputs, offsets_.begin());
   for (Index j = 0; j < std::ssize(centre_); ++j) {
     for (Index k = 0; k < outputs; ++k) offsets_[k] -= centre_[j] * x[(j * outputs) + k];
@@ -113,18 +113,19 @@ template <class Prepare>
 LossValue RowLosses::evaluate(int reads, const Prepare& prepare) {
   const Index extras = shape_.size() + RowOutputs::slack;
   const Index outputs = shape_.outputs;
-  Point totals = sum_batches(
-      extras + 2, reads * pass_cycles(),
-      [&](Index first, Index count, Workspace& space, double* sums) {
-        prepare(first, count, space);
-        double* curvatures = &curvatures_[first * outputs];
-        const TermBatch batch{first, count, &predictions_[first * outputs], space.slopes.data(), curvatures};
-        sums[extras] += terms_.derive(batch, true);
-        if (!terms_.expected.empty()) terms_.bridge(batch);
-        sums[extras + 1] +=
-            outputs > 1 ? count : count - std::count(curvatures, curvatures + count, 0);
-        gather_slopes(first, count, space, sums);
-      });
+  Point totals =
+      sum_batches(extras + 2, reads * pass_cycles(),
+                  [&](Index first, Index count, Workspace& space, double* sums) {
+                    prepare(first, count, space);
+                    double* curvatures = &curvatures_[first * outputs];
+                    const TermBatch batch{first, count, &predictions_[first * outputs],
+                                          space.slopes.data(), curvatures};
+                    sums[extras] += terms_.derive(batch, true);
+                    if (!terms_.expected.empty()) terms_.bridge(batch);
+                    sums[extras + 1] +=
+                        outputs > 1 ? count : count - std::count(curvatures, curvatures + count, 0);
+                    gather_slopes(first, count, space, sums);
+                  });
   LossValue found{totals[extras] + frozen_.value + (step_ * frozen_.slope), {}, totals[extras + 1]};
   found.gradient = gradient_of(std::move(totals));
   if (!frozen_.gradient.empty()) add_scaled(1, frozen_.gradient, found.gradient);
@@ -181,7 +182,7 @@ LinePoint RowLosses::look(double step) {
         const Index values = count * shape_.outputs;
         const double* changes = &changes_[first * shape_.outputs];
         along(step, first, count, space.values.data());
-std::ignore = terms_.derive(
+        std::ignore = terms_.derive(
             {first, count, space.values.data(), space.slopes.data(), space.curvatures.data()},
             false);
         terms_.curve(first, count, space.curvatures.data(), changes, space.values.data());

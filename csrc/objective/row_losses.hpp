@@ -43,7 +43,9 @@ class RowLosses final : public RowSum {
   void predict_at(const Point& x, std::span<double> out);
   /// The gradient, and from now on the Hessians, if each member had that slope and that curvature.
   Point gradient_for(const Point& slopes);
-  void assume_curvatures(const Point& curvatures) { std::ranges::copy(curvatures, curvatures_.data()); }
+  void assume_curvatures(const Point& curvatures) {
+    std::ranges::copy(curvatures, curvatures_.data());
+  }
   /// The dual point that has those multipliers.
   [[nodiscard]] Point dual_for(const Point& multipliers) const;
   /// Starts the rounding of kinks afresh, about these multipliers.
@@ -77,7 +79,8 @@ class RowLosses final : public RowSum {
   [[nodiscard]] double pass_cycles() const { return workload_.pass_cycles(shape_.outputs); }
   void load(const Point& x);
   void start_line(const Point& direction);
-  void predict(Index first, Index count, Workspace& space, double* out, const double* wanted = nullptr) const;
+  void predict(Index first, Index count, Workspace& space, double* out,
+               const double* wanted = nullptr) const;
   void along(double step, Index first, Index count, double* out) const;
   LossValue stay();
   void predict_changes(Index first, Index count, Workspace& space);

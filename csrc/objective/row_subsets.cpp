@@ -48,8 +48,7 @@ std::unique_ptr<RowLosses> RowLosses::near_kinks(const LossValue& here, double r
     const double y = terms_.targets[i];
     const double distance = loss.distance(predictions_[i], y, terms_.multipliers[i]);
     positions[kept] = i;
-    kept += static_cast<Index>(distance <=
-                               loss.band + (reach * (typical + std::abs(changes[i]))));
+    kept += static_cast<Index>(distance <= loss.band + (reach * (typical + std::abs(changes[i]))));
   }
   if (kept == 0 || kept > 0.6 * count()) return nullptr;
   positions.resize(kept);

@@ -174,7 +174,8 @@ void RowTerms::expect(const TermBatch& batch, const double* changes) {
   for (Index i = 0, row = batch.first; i < batch.count; ++i, ++row) {
     const double y = targets[row];
     const double now = typed.multiplier(typed.pull(batch.predictions[i], y, multipliers[row]), y);
-    const double next = typed.multiplier(now - (batch.curvatures[i] * changes[i] / weights[row]), y);
+    const double next =
+        typed.multiplier(now - (batch.curvatures[i] * changes[i] / weights[row]), y);
     expected[row] = next * now < 0 ? 0 : next;
   }
 }
@@ -195,7 +196,8 @@ void RowTerms::curve(Index first, Index count, const double* curvatures, const d
 
 RowTerms RowTerms::subset(Indices positions) const {
   const auto pick = [&](const Point& all) { return all.empty() ? all : gather(all, positions); };
-  return {loss, outputs, pick(targets), pick(weights), pick(multipliers), band, pick(expected), simd};
+  return {loss, outputs,        pick(targets), pick(weights), pick(multipliers),
+          band, pick(expected), simd};
 }
 
 }  // namespace pyoptim

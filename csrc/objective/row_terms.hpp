@@ -45,8 +45,8 @@ struct RowTerms {
   [[nodiscard]] Audit audit(const TermBatch& batch, double share) const;
 
   /// A row that lies beside a kink has no curvature, so a plain Newton step runs over it. If its
-  /// multiplier was expected elsewhere, this gives it the curvature of the secant to the kink, as in
-  /// the primal-dual method of Chan, Golub and Mulet.
+  /// multiplier was expected elsewhere, this gives it the curvature of the secant to the kink, as
+  /// in the primal-dual method of Chan, Golub and Mulet.
   void bridge(const TermBatch& batch) const;
   /// Takes note of a step that will change the predictions by `changes`.
   void expect(const TermBatch& batch, const double* changes);

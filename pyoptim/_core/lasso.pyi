@@ -4,6 +4,7 @@ from typing import Any
 from numpy.typing import ArrayLike
 
 from pyoptim._controls import Controls
+from pyoptim._core.conversions import Matrix
 from pyoptim.linear_model._lasso_problem import LassoProblem
 
 def fit_lasso(
@@ -29,3 +30,15 @@ def search_lasso(
     controls: Controls,
     /,
 ) -> dict[str, Any]: ...
+
+WIDEST_REMOTE_SUMMARY: int
+
+def answer_lasso(
+    question: bytes,
+    matrix: Matrix,
+    targets: ArrayLike,
+    weightings: ArrayLike,
+    controls: Controls,
+    /,
+) -> bytes: ...
+def merge_lasso_answers(answers: list[bytes], /) -> bytes: ...

@@ -8,6 +8,7 @@ import dask
 import numpy as np
 from numpy.typing import NDArray
 
+from pyoptim._controls import Controls
 from pyoptim._dask.blocks import as_array, join, one_row_like
 from pyoptim._inputs import describe_features
 from pyoptim._remote import RemoteRows
@@ -20,7 +21,8 @@ except ImportError as error:
     ) from error
 
 delayed: Any = dask.delayed  # type: ignore[attr-defined]
-FAN_IN = 8
+FAN_IN = 4
+ONE_THREAD = Controls(1)  # for a task, since Dask runs those side by side
 
 
 class Span(NamedTuple):
@@ -113,11 +115,14 @@ class Chunks(RemoteRows):
     @contextmanager
     def persisted(self) -> Iterator[list[list[Any]]]:
         """Keep X on the workers, and yield the futures of each span."""
-        kept = self.client.persist(self.array)
-        with released(distributed.futures_of(kept)) as futures:
-            by_key = {future.key: future for future in futures}
-            keys = kept.__dask_keys__()
-            yield [[by_key[key] for key in keys[span.block]] for span in self.spans]
+        lazy, self.array = self.array, self.client.persist(self.array)
+        try:
+            with released(distributed.futures_of(self.array)) as futures:
+                by_key = {future.key: future for future in futures}
+                keys = self.array.__dask_keys__()
+                yield [[by_key[key] for key in keys[span.block]] for span in self.spans]
+        finally:
+            self.array = lazy
 
     def _compute(self, tasks: list[Any]) -> Any:
         with released([]) as futures:

@@ -7,14 +7,13 @@ from numpy.typing import NDArray
 
 from pyoptim import _core
 from pyoptim._controls import Controls
-from pyoptim._dask.chunks import Chunks
+from pyoptim._dask.chunks import ONE_THREAD, Chunks
 from pyoptim._inputs import as_matrix, check_point
 
 Floats = NDArray[np.float64]
 
 # A digest has as many rows as columns, so it takes 128 MB at this width.
 MOST_COLUMNS = 4096
-ONE_THREAD = Controls(1)  # Dask runs the chunks side by side
 
 
 def fit(

@@ -10,7 +10,7 @@ from sklearn.base import clone
 from pyoptim import _core
 from pyoptim._controls import Controls
 from pyoptim._dask.blocks import one_row_like
-from pyoptim._dask.chunks import Chunks, Opaque, Span, released
+from pyoptim._dask.chunks import ONE_THREAD, Chunks, Opaque, Span, released
 from pyoptim._inputs import as_matrix, check_queries, seed_of
 from pyoptim.linear_model._sgd import ONE_EPOCH, Batch, Stopping
 
@@ -163,5 +163,5 @@ def _one_epoch(parts: list[Any], task: Opaque) -> dict[str, Any]:
         class_weights,
     )
     return _core.fit_sgd(
-        *data, np.empty(0, np.intp), learner._options(ONE_EPOCH), state, Controls(1)
+        *data, np.empty(0, np.intp), learner._options(ONE_EPOCH), state, ONE_THREAD
     )

@@ -13,8 +13,15 @@ from pyoptim import _core
 from pyoptim._controls import fit_controls, make_result, warn_if_short
 from pyoptim._inputs import as_csr, check_column_data, check_targets
 from pyoptim._parameters import BOOLEAN, FRACTION, NON_NEGATIVE, NONE, check_parameters
+from pyoptim._remote import refuse_dask
 from pyoptim.linear_model._lasso_path import enet_path, lasso_path
-from pyoptim.linear_model._lasso_problem import LASSO_RULES, NOTHING, LassoProblem, make_problem
+from pyoptim.linear_model._lasso_problem import (
+    LASSO_RULES,
+    NOTHING,
+    LassoProblem,
+    make_problem,
+    placed,
+)
 from pyoptim.linear_model._lasso_through_solver import solve_with
 from pyoptim.linear_model._penalised_loss import SOLVER
 from pyoptim.linear_model._prediction import LinearRegressor
@@ -162,10 +169,14 @@ class ElasticNet(MultiOutputMixin, LinearRegressor):  # type: ignore[misc]
 
     def _solve(self, problem: LassoProblem) -> dict[str, Any]:
         if self.solver is not None:
+            refuse_dask(problem.X, "A solver object")
             return solve_with(self.solver, problem, self._start(), vars(self))
         targets = problem.targets.size // problem.X.shape[0]
-        with fit_controls(vars(self), type(self).__name__, targets) as controls:
-            return _core.fit_lasso(problem, self.alpha, self._start(), controls)
+        with (
+            fit_controls(vars(self), type(self).__name__, targets) as controls,
+            placed(problem) as ready,
+        ):
+            return _core.fit_lasso(ready, self.alpha, self._start(), controls)
 
 
 class Lasso(ElasticNet):

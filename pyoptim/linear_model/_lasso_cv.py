@@ -13,6 +13,7 @@ from pyoptim._controls import fit_controls, make_result, warn_if_short
 from pyoptim._folds import Split, make_splits
 from pyoptim._inputs import as_csr, check_column_data, check_targets, check_vector
 from pyoptim._parameters import FRACTION, Rule, check_parameters, one_of, values_of
+from pyoptim._remote import RemoteRows, gathered
 from pyoptim.linear_model._lasso import fitted_attributes
 from pyoptim.linear_model._lasso_path import enet_path, lasso_path
 from pyoptim.linear_model._lasso_problem import (
@@ -21,6 +22,7 @@ from pyoptim.linear_model._lasso_problem import (
     LassoProblem,
     grid_of,
     make_problem,
+    placed,
 )
 from pyoptim.linear_model._prediction import LinearRegressor
 
@@ -62,13 +64,17 @@ class _LassoSearch(LinearRegressor):
         """Return the splits, or only their number if they are plain runs of rows."""
         if self.cv is None or isinstance(self.cv, Integral):
             return 5 if self.cv is None else int(self.cv)
-        return make_splits(self.cv, problem.X, problem.targets, groups, None, problem.weights)
+        X = np.empty((len(problem.targets), 0)) if isinstance(problem.X, RemoteRows) else problem.X
+        return make_splits(self.cv, X, problem.targets, gathered(groups), None, problem.weights)
 
     def _solve(self, problem: LassoProblem, splits: int | list[Split]) -> dict[str, Any]:
         grid, ratios = grid_of(vars(self)), np.atleast_1d(self.l1_ratio)
         paths = len(ratios) * (1 + (splits if isinstance(splits, int) else len(splits)))
-        with fit_controls(vars(self), type(self).__name__, paths * grid[1] + 1) as controls:
-            return _core.search_lasso(problem, *grid, ratios, splits, self.rule == "1se", controls)
+        with (
+            fit_controls(vars(self), type(self).__name__, paths * grid[1] + 1) as controls,
+            placed(problem, splits) as ready,
+        ):
+            return _core.search_lasso(ready, *grid, ratios, splits, self.rule == "1se", controls)
 
     def _attributes(self, found: Mapping[str, Any], problem: LassoProblem) -> dict[str, Any]:
         alphas = found["alphas"].reshape(np.size(self.l1_ratio), -1)

@@ -12,12 +12,14 @@ from pyoptim import _core
 from pyoptim._controls import fit_controls, make_result, warn_if_short
 from pyoptim._inputs import check_matrix, check_point, is_csc
 from pyoptim._parameters import BOOLEAN, FRACTION, check_parameters
+from pyoptim._remote import gathered, is_dask, on_cluster
 from pyoptim.linear_model._lasso_problem import (
     GRID_RULES,
     LASSO_RULES,
     NOTHING,
     grid_of,
     make_problem,
+    placed,
 )
 
 _RULES = {
@@ -90,7 +92,10 @@ def enet_path(
     """
     settings = dict(locals())
     check_parameters(_Settings(**settings), _RULES)
-    X = check_matrix(X.T).T if is_csc(X) else check_matrix(X)
+    if is_dask(X):
+        X, y = on_cluster("chunks").Chunks(None, X), gathered(y)
+    else:
+        X = check_matrix(X.T).T if is_csc(X) else check_matrix(X)
     rows, features = X.shape
     if np.ndim(y) == 2:
         raise ValueError(
@@ -100,8 +105,8 @@ def enet_path(
     problem = make_problem(settings, X, check_point(y, "y", rows), sample_weight, l1_ratio)
     start = NOTHING if coef_init is None else check_point(coef_init, "coef_init", features)
     grid = grid_of(settings)
-    with fit_controls(settings, "path", grid[1]) as controls:
-        path = _core.fit_lasso_path(problem, *grid, start, controls)
+    with fit_controls(settings, "path", grid[1]) as controls, placed(problem) as ready:
+        path = _core.fit_lasso_path(ready, *grid, start, controls)
     warn_if_short(make_result(path["summary"]), stacklevel=2)
     # The weights of one feature lie together, so pages that hold only zeros are never touched.
     coefs = np.zeros((features, grid[1]))

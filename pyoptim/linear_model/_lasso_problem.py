@@ -1,6 +1,7 @@
 """The checked data and settings that every fit of the Lasso family hands to the core."""
 
 from collections.abc import Mapping
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from numbers import Integral
 from typing import TYPE_CHECKING, Any
@@ -19,6 +20,7 @@ from pyoptim._parameters import (
     integer,
     one_of,
 )
+from pyoptim._remote import RemoteRows, on_cluster
 from pyoptim.objectives import Vector
 from pyoptim.solvers._base import sides_of
 
@@ -63,6 +65,8 @@ class LassoProblem:
     fit_intercept: bool
     tol: float
     max_iter: int
+    passes: Any = None
+    """The way to rows that are on a cluster. X then has only their shape."""
 
     @property
     def stored(self) -> tuple["Matrix", bool]:
@@ -93,6 +97,13 @@ def make_problem(
         tol=float(settings["tol"]),
         max_iter=int(settings["max_iter"]),
     )
+
+
+def placed(problem: LassoProblem, splits: Any = ()) -> AbstractContextManager[LassoProblem]:
+    """Give a problem whose rows are on a cluster its passes, for as long as the solve takes."""
+    if isinstance(problem.X, RemoteRows):
+        return on_cluster("lasso").place(problem, splits)  # type: ignore[no-any-return]
+    return nullcontext(problem)
 
 
 def grid_of(settings: Mapping[str, Any]) -> tuple[Vector, int, float]:

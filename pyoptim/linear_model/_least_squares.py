@@ -16,7 +16,7 @@ from pyoptim._inputs import (
     check_weights,
 )
 from pyoptim._parameters import BOOLEAN, NONE, check_parameters, instance, number
-from pyoptim._remote import RemoteRows, gathered, on_cluster, refuse_dask
+from pyoptim._remote import RemoteRows, on_cluster, refuse_dask
 from pyoptim.linear_model._prediction import LinearRegressor
 from pyoptim.linear_model._through_solver import fit_through_solver
 from pyoptim.solvers import Solver

@@ -15,7 +15,6 @@ from pyoptim._inputs import (
     as_data,
     check_column_data,
     check_point,
-    check_rows_anywhere,
     check_vector,
     check_weights,
     encode_labels,
@@ -34,7 +33,7 @@ from pyoptim._parameters import (
     integer,
     one_of,
 )
-from pyoptim._remote import RemoteRows, is_dask, on_cluster, refuse_dask
+from pyoptim._remote import RemoteRows, on_cluster, refuse_dask
 from pyoptim.linear_model._loss_through_solver import solve_with
 from pyoptim.linear_model._prediction import SparsifiableEstimator
 from pyoptim.objectives import Vector
@@ -105,7 +104,7 @@ class PenalisedLoss(SparsifiableEstimator):
 
     def _check(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None) -> Examples:
         check_parameters(self, self._rules)
-        X, attributes = (check_rows_anywhere if is_dask(X) else check_column_data)(self, X)
+        X, attributes = check_column_data(self, X)
         rows = X.shape[0]
         given, weights = check_vector(self, y, rows), check_weights(sample_weight, rows)
         if not isinstance(self, ClassifierMixin):

@@ -13,7 +13,7 @@ from sklearn.utils.validation import check_is_fitted
 from pyoptim import _core
 from pyoptim._controls import quiet_controls
 from pyoptim._inputs import as_csr, as_matrix, check_queries
-from pyoptim._remote import by_chunk
+from pyoptim._remote import ScoresByChunk, by_chunk
 from pyoptim._stored import StoredEstimator
 
 
@@ -60,7 +60,7 @@ class SparsifiableEstimator(LinearEstimator):
         return self
 
 
-class LinearRegressor(RegressorMixin, LinearEstimator):  # type: ignore[misc]
+class LinearRegressor(ScoresByChunk, RegressorMixin, LinearEstimator):  # type: ignore[misc]
     """Its `coef_` is a vector, or has a row for each target."""
 
     @by_chunk
@@ -70,7 +70,7 @@ class LinearRegressor(RegressorMixin, LinearEstimator):  # type: ignore[misc]
         return values.ravel() if self._dense_coef().ndim == 1 else values
 
 
-class LinearClassifier(ClassifierMixin, SparsifiableEstimator):  # type: ignore[misc]
+class LinearClassifier(ScoresByChunk, ClassifierMixin, SparsifiableEstimator):  # type: ignore[misc]
     """Its `coef_` has a row for each class or, with two, only for the second."""
 
     @by_chunk

@@ -11,7 +11,7 @@ from sklearn.utils.metaestimators import available_if
 from pyoptim import _core
 from pyoptim._inputs import check_vector, encode_labels
 from pyoptim._parameters import BOOLEAN, CLASS_WEIGHT, RANDOM_STATE, one_of
-from pyoptim._remote import by_chunk
+from pyoptim._remote import ScoresByChunk, by_chunk
 from pyoptim.svm._machine import KernelMachine
 from pyoptim.svm._training import TrainingData
 
@@ -30,7 +30,7 @@ def _has_probabilities(estimator: Any) -> bool:
     return True
 
 
-class KernelClassifier(ClassifierMixin, KernelMachine):  # type: ignore[misc]
+class KernelClassifier(ScoresByChunk, ClassifierMixin, KernelMachine):  # type: ignore[misc]
     """One-vs-one voting, or coupled probabilities."""
 
     def _check_data(self, X: Any, y: ArrayLike | None) -> TrainingData:
@@ -85,7 +85,7 @@ class KernelClassifier(ClassifierMixin, KernelMachine):  # type: ignore[misc]
         return logarithms
 
 
-class KernelRegressor(RegressorMixin, KernelMachine):  # type: ignore[misc]
+class KernelRegressor(ScoresByChunk, RegressorMixin, KernelMachine):  # type: ignore[misc]
     """A kernel expansion as the prediction."""
 
     def _check_data(self, X: Any, y: ArrayLike | None) -> TrainingData:

@@ -34,6 +34,8 @@ bool suits_summaries(const DataView& matrix, Index targets, Index solves) {
   return width <= affordable;
 }
 
+}  // namespace
+
 void check_options(const LassoOptions& options, Index features) {
   require(options.l1_ratio >= 0 && options.l1_ratio <= 1, "l1_ratio must be from 0 to 1.");
   require(options.tolerance >= 0 && options.max_iterations >= 0,
@@ -69,6 +71,8 @@ void check_data(const LassoData& data) {
   require(largest == 0 || (largest > 1e-140 && largest < 1e140),
           "The values of y are too large or too small to square. Scale them.");
 }
+
+namespace {
 
 std::vector<double> relative_weights(std::span<const double> weights, Index rows) {
   if (weights.empty()) return {};
@@ -170,22 +174,29 @@ RowSummary Sample::summary_under(std::span<const double> weights, const Team& te
                   : summarise_dense(data_.matrix, data_.targets, weights, team);
 }
 
-void Sample::check_columns(const Design& design, const Team& team) const {
-  const Profile& profile = design.profile();
+void check_profile(const Profile& profile, const LassoOptions& options) {
   for (Index j = 0; j < profile.features(); ++j) {
     const ColumnFrame& frame = profile.frames[j];
     const double squares = profile.seen(frame).squares;
     if (!(squares < 1e300)) {
-      if (!data_.matrix.transposed) require_finite(data_.matrix.matrix, team);
       refuse("Column ", j, " of X contains NaN, infinity or values too large to square.");
     }
     if (squares > 1e-280 || frame.mean() == 0 || std::abs(frame.mean()) > 1e-140) continue;
     // An L1 penalty on the weight itself rightly leaves so small a column at zero.
-    const auto& factors = options_->penalty_factors;
-    const double l1 = options_->alpha * options_->l1_ratio * (factors.empty() ? 1 : factors[j]);
-    require(l1 > 0 && !options_->standardize, "The values of column ", j,
+    const auto& factors = options.penalty_factors;
+    const double l1 = options.alpha * options.l1_ratio * (factors.empty() ? 1 : factors[j]);
+    require(l1 > 0 && !options.standardize, "The values of column ", j,
             " of X are too small to square. Scale them.");
   }
+}
+
+void Sample::check_columns(const Design& design, const Team& team) const {
+  const auto& frames = design.profile().frames;
+  const auto is_finite = [](const ColumnFrame& frame) { return std::isfinite(frame.squares); };
+  if (!data_.matrix.transposed && !std::ranges::all_of(frames, is_finite)) {
+    require_finite(data_.matrix.matrix, team);
+  }
+  check_profile(design.profile(), *options_);
 }
 
 std::unique_ptr<Design> Sample::whole(const Team& team) const {

@@ -245,8 +245,9 @@ Outcome solve_dual(const Problem& problem, Point x, Course& course) {
     constexpr int most_sweeps = 200;
     const double passes = descent.passes();
     double slack = infinity;
-    for (int sweep = 0; sweep < most_sweeps && slack > aim && descent.passes() < passes + std::min(budget / 8, 25.0) &&
-                        !course.monitor().out_of_time();
+    for (int sweep = 0;
+         sweep < most_sweeps && slack > aim &&
+         descent.passes() < passes + std::min(budget / 8, 25.0) && !course.monitor().out_of_time();
          ++sweep) {
       slack = descent.sweep();
       if (std::getenv("TRACE"))
@@ -261,7 +262,9 @@ Outcome solve_dual(const Problem& problem, Point x, Course& course) {
     // A smooth problem goes further, as in solve_smooth, which then has the last word.
     const double goal = course.goal(standing) * (kinked ? 1 : std::min(course.tolerance(), 1.0));
     if (kinked && standing.gap <= goal) stop = Status::converged;
-    if (stop) return {*stop, standing, descent.x(), kinked ? losses.dual_for(descent.multipliers()) : Point()};
+    if (stop)
+      return {*stop, standing, descent.x(),
+              kinked ? losses.dual_for(descent.multipliers()) : Point()};
     const double rate = std::log(before / standing.gap) / (descent.passes() - passes);
     const double aimed = std::max(goal, 1e-13 * standing.value);
     const bool slow = slack > aim && rate * budget < std::log(standing.gap / aimed);

@@ -23,7 +23,8 @@ linear::Outcome linear::solve(const Problem& problem, Point x, Course& course) {
   LossSum& sum = *problem.sum;
   const bool penalised = problem.free.empty() || problem.free[0] == sum.shape().columns;
   if (problem.cold && penalised && problem.loss.type != LossType::logistic &&
-      sum.local() != nullptr && newton::Directions::factor_cost(sum, sum.workload().rows) > dear_factor) {
+      sum.local() != nullptr &&
+      newton::Directions::factor_cost(sum, sum.workload().rows) > dear_factor) {
     return solve_dual(problem, std::move(x), course);
   }
   if (traits_of(problem.loss).smooth) return solve_smooth(problem, std::move(x), course);

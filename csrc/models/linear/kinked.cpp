@@ -62,7 +62,8 @@ class KinkedSolver {
     if (!solved_ || (slack_ < 0.5 * goal && !exhausted_)) return;
     // A narrow band makes steps short, so it is kept while the slack falls fast without that. It
     // also magnifies the rounding of the predictions, which near the end can outweigh the slack.
-    double factor = slack_before_ < infinity && slack_ < 0.01 * slack_before_ ? 1 : knob("SHRINK", 0.25);
+    double factor =
+        slack_before_ < infinity && slack_ < 0.01 * slack_before_ ? 1 : knob("SHRINK", 0.25);
     if (exhausted_ && standing_.gap > 2 * slack_) factor = 4;
     band_ = std::clamp(factor * band_, 1e-8 * problem_->band, problem_->band);
     iterate_.adopt(sum_->round_off(band_));
@@ -90,7 +91,8 @@ class KinkedSolver {
     if (standing_.gap < course_->size_of(standing_)) return;
     const double rest = exact_gap(*problem_, x(), iterate_.loss().gradient,
                                   index_range(0, std::ssize(x())), *course_);
-    if (rest < 1e-20 * course_->size_of(standing_)) standing_.gap = std::min(standing_.gap, slack_ + rest);
+    if (rest < 1e-20 * course_->size_of(standing_))
+      standing_.gap = std::min(standing_.gap, slack_ + rest);
   }
 
   void recompute() {
@@ -112,22 +114,25 @@ class KinkedSolver {
     return size > noise ? size : 0;
   }
 
-  /// Rounding leaves the dual point's sum a little off zero. A nudge of the intercept gives one that
-  /// is off the other way, and between the two lies one whose sum is zero.
+  /// Rounding leaves the dual point's sum a little off zero. A nudge of the intercept gives one
+  /// that is off the other way, and between the two lies one whose sum is zero.
   Point exact_dual() {
     Point dual = sum_->dual();
     const double off = std::reduce(dual.begin(), dual.end());
-    const double size = std::transform_reduce(dual.begin(), dual.end(), 0.0, std::plus(), [](double a) { return std::abs(a); });
+    const double size = std::transform_reduce(dual.begin(), dual.end(), 0.0, std::plus(),
+                                              [](double a) { return std::abs(a); });
     if (problem_->free.empty() || imbalance() > 0 || std::abs(off) <= 1e-13 * size) return dual;
     Point nudge(x().size());
-    nudge.back() = std::copysign(unit_roundoff<double> * (std::abs(x().back()) + problem_->band), off);
+    nudge.back() =
+        std::copysign(unit_roundoff<double> * (std::abs(x().back()) + problem_->band), off);
     sum_->aim(nudge);
     for (int doubling = 2; doubling < 24; doubling += 2) {
       const double other = -sum_->settle(1 << doubling).gradient.back();
       if (other * off > 0) continue;
       const Point beyond = sum_->dual();
       const double share = off / (off - std::reduce(beyond.begin(), beyond.end()));
-      for (Index i = 0; i < std::ssize(dual); ++i) dual[i] += std::clamp(share, 0.0, 1.0) * (beyond[i] - dual[i]);
+      for (Index i = 0; i < std::ssize(dual); ++i)
+        dual[i] += std::clamp(share, 0.0, 1.0) * (beyond[i] - dual[i]);
       break;
     }
     iterate_.adopt(sum_->settle(0));
@@ -162,7 +167,8 @@ class KinkedSolver {
       add_scaled(-1, x(), direction);
       iterate_.follow(direction, 0.03, true);
     }
-    const bool kept = before - iterate_.value() >= promised - std::max(0.02 * slack_, 1e-14 * before);
+    const bool kept =
+        before - iterate_.value() >= promised - std::max(0.02 * slack_, 1e-14 * before);
     if (std::getenv("TRACE")) std::printf("   near %ld kept %d\n", near->count(), kept);
     misses_ += kept ? 0 : 1;
     return kept;
@@ -186,12 +192,16 @@ class KinkedSolver {
       const double next = std::max(iterate.excess(), 0.0);
       const double shortfall = 1 - std::min(next / std::max(gain, 1e-300), 0.9);
       const double excess = next / (shortfall * shortfall);
-      if (std::getenv("TRACE")) std::printf("      step curved %g gain %.3g excess %.3g slack %.3g\n", iterate.loss().curved_rows, gain, excess, slack);
+      if (std::getenv("TRACE"))
+        std::printf("      step curved %g gain %.3g excess %.3g slack %.3g\n",
+                    iterate.loss().curved_rows, gain, excess, slack);
       if (excess > std::max(share * slack, 0.1 * goal) && idle == 0) continue;
       slack = sum.audit(1).slack;
       const double rest = ridge_gap(*problem_, iterate.x(), iterate.loss().gradient);
       const bool strict = wary_ || slack < 1e-8 * std::abs(before);
-      if (slack < 0.8 * goal ? slack + rest <= 0.9 * goal : (strict ? rest : excess) <= share * slack) return true;
+      if (slack < 0.8 * goal ? slack + rest <= 0.9 * goal
+                             : (strict ? rest : excess) <= share * slack)
+        return true;
     }
     return false;
   }
@@ -232,7 +242,8 @@ void start_from_sample(const Problem& problem, Point& x, double& band, Course& c
 }
 
 /// It ends as `stalled` if it is `impatient` and crawls.
-Outcome multiply(const Problem& problem, const Point& x, double band, bool impatient, Course& course) {
+Outcome multiply(const Problem& problem, const Point& x, double band, bool impatient,
+                 Course& course) {
   constexpr Index patience = 6;
   RowSum& sum = *problem.sum;
   KinkedSolver solver(problem, sum, x, band, course);
@@ -247,7 +258,9 @@ Outcome multiply(const Problem& problem, const Point& x, double band, bool impat
     if (near_floor && (course.tolerance() < 1e-8 || !last)) solver.recompute();
     if (near_floor || last) solver.balance();
     if (near_floor && standing.gap < best.standing.gap) best = solver.outcome(best.status);
-    if (std::getenv("TRACE")) std::printf("round %ld band %g value %.10g gap %.3g\n", course.iterations(), solver.band(), standing.value, standing.gap / standing.value);
+    if (std::getenv("TRACE"))
+      std::printf("round %ld band %g value %.10g gap %.3g\n", course.iterations(), solver.band(),
+                  standing.value, standing.gap / standing.value);
     stop = course.report(standing, advanced);
     if (standing.gap <= goal) return solver.outcome(Status::converged);
     if (!stop && course.idle() >= patience) stop = Status::rounding_floor;

@@ -133,7 +133,8 @@ Point ProximalIterate::target_by_hessian(Indices variables) {
   Point damping(size);
   for (Index a = 0; a < size; ++a) {
     const double own = curvatures[a] + terms_[variables[a]].l2;
-    damping[a] = own > 0 ? (effort.single_precision ? 1e-6 : 1e-14) * curvatures[a] : habits_->flat_curvature;
+    damping[a] = own > 0 ? (effort.single_precision ? 1e-6 : 1e-14) * curvatures[a]
+                         : habits_->flat_curvature;
     curvatures[a] = hessian(a, a) += damping[a];
   }
   Point moved = gather(x_, variables);
@@ -236,7 +237,8 @@ void ProximalIterate::search(Point target) {
     const bool searches = step == 1 && promised < 0;
     step = searches ? std::min(newton::find_level(look, promised, -0.1 * promised), 0.9) : step / 8;
     if (step < 1e-60) step = 0;
-    if (searches) habits_->flat_curvature = std::min(habits_->flat_curvature / std::max(step, 1e-6), 1e40);
+    if (searches)
+      habits_->flat_curvature = std::min(habits_->flat_curvature / std::max(step, 1e-6), 1e40);
     for (Index j = 0; j < std::ssize(x_); ++j) {
       target[j] = std::clamp(x_[j] + (step * direction[j]), terms_[j].lower, terms_[j].upper);
     }

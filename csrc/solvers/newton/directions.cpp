@@ -104,8 +104,8 @@ Point Directions::conjugate(LossSum& sum, const Point& gradient) {
       std::clamp(std::pow(progress, knob("POW", 0.25)), knob("ETAMIN", 0.05), knob("ETA", 0.5));
   const auto most = static_cast<Index>(std::max(passes_, 50.0));
   auto [direction, products] = conjugate_gradients(
-      sum, diagonal_.ridge, gradient, [this](Point& vector) { precondition(vector); }, accuracy, most,
-      *setting_.monitor);
+      sum, diagonal_.ridge, gradient, [this](Point& vector) { precondition(vector); }, accuracy,
+      most, *setting_.monitor);
   if (knob("TRACE", 0)) std::printf("   cg %ld\n", products);
   passes_ += products;
   Point scaled = gradient;

@@ -68,7 +68,9 @@ BlockFactor::BlockFactor(LossSum& sum, std::span<const double> ridge, std::vecto
     for (Index a = 0; a < size; ++a) {
       const double own = diagonal[a] + ridge[variables_[a]];
       // A variable with no curvature gets a step of its slope, and the line search does the rest.
-      added_[a] = own != 0 ? (ridge[variables_[a]] > 0 ? fraction : fraction + unpenalised) * std::abs(diagonal[a]) : std::max(fraction, 1.0);
+      added_[a] = own != 0 ? (ridge[variables_[a]] > 0 ? fraction : fraction + unpenalised) *
+                                 std::abs(diagonal[a])
+                           : std::max(fraction, 1.0);
       hessian(a, a) = own + added_[a];
     }
     if (factor_.factor(hessian.values, size, team)) return;
