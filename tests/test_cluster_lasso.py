@@ -85,15 +85,16 @@ def test_ctrl_c_during_a_pass(client):
         Lasso().fit(rows, y)
 
 
-CHUNK = 10_000, 200
+CHUNK = 20_000, 50
+
+
+def signals_of(number):
+    return np.random.default_rng(number).standard_normal((CHUNK[0], 3))
 
 
 def rows_of(block_id):
-    rng = np.random.default_rng(block_id[0])
-    rows = np.empty(CHUNK)
-    rows[:, :3] = rng.standard_normal((CHUNK[0], 3))
-    rows[:, 3:] = rng.standard_normal((CHUNK[0], 1))  # cheap to make
-    return rows
+    """The last signal fills all other columns, which is cheap."""
+    return np.repeat(signals_of(block_id[0]), [1, 1, CHUNK[1] - 2], axis=1)
 
 
 def test_data_four_times_the_memory_of_the_workers():
@@ -101,10 +102,11 @@ def test_data_four_times_the_memory_of_the_workers():
     blocks = 4 * 2 * limit // (8 * CHUNK[0] * CHUNK[1])
     X = da.map_blocks(rows_of, chunks=((CHUNK[0],) * blocks, CHUNK[1:]), meta=np.empty((0, 0)))
     assert X.nbytes >= 4 * 2 * limit
+    y = np.concatenate([signals_of(number) @ [2, -1, 0] for number in range(blocks)])
     with start_cluster(memory_limit=limit) as cluster, Client(cluster) as client:
         before = client.run(os.getpid)
-        model = Lasso(0.1).fit(X, 2 * X[:, 0] - X[:, 1])
+        model = Lasso(0.1).fit(X, y)
         assert client.run(os.getpid) == before
         assert leftovers(client) == []
     # On independent columns of unit variance, each weight shrinks by alpha.
-    assert_allclose(model.coef_, [1.9, -0.9] + [0] * 198, atol=1e-3)
+    assert_allclose(model.coef_, [1.9, -0.9] + [0] * (CHUNK[1] - 2), atol=1e-3)
