@@ -11,13 +11,13 @@ namespace {
 constexpr Index first_capacity = 192;
 
 Index starting_capacity(Index variables, BlockSizes sizes) {
-  if (sizes == BlockSizes::remote) return std::getenv("B0") ? std::atoi(std::getenv("B0")) : 1024;
+  if (sizes == BlockSizes::remote) return 1024;
   if (sizes == BlockSizes::warm) return 128;
   return first_capacity * (variables <= 2 * first_capacity ? 2 : 1);
 }
 
 Index largest_capacity(Index variables, BlockSizes sizes) {
-  if (sizes == BlockSizes::remote) return std::getenv("B1") ? std::atoi(std::getenv("B1")) : 3072;
+  if (sizes == BlockSizes::remote) return 3072;
   // The block's matrix then grows no faster than the data.
   return std::clamp<Index>(10 * std::lround(std::sqrt(variables)), 1024, 2048);
 }
