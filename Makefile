@@ -59,6 +59,7 @@ benchmark: build/installed
 	$(BIN)/python benchmarks/descent.py
 	$(BIN)/python benchmarks/linear.py
 	$(BIN)/python benchmarks/native.py
+	$(BIN)/python benchmarks/cluster.py
 
 # What a user does: an isolated build of the sdist, a wheel from that, and an empty environment in
 # which it is imported from two folders and linked by outside projects.

@@ -117,7 +117,7 @@ class Chunks(RemoteRows):
         """Keep X on the workers, and yield the futures of each span."""
         lazy, self.array = self.array, self.client.persist(self.array)
         try:
-            with released(distributed.futures_of(self.array)) as futures:
+            with released(self.client.futures_of(self.array)) as futures:
                 by_key = {future.key: future for future in futures}
                 keys = self.array.__dask_keys__()
                 yield [[by_key[key] for key in keys[span.block]] for span in self.spans]

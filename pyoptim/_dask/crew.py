@@ -138,7 +138,7 @@ class Crew(RemoteRows):
 
     def _hire_once(self) -> None:
         leading = [parts[0] for parts in self._parts]
-        distributed.wait(leading)
+        distributed.wait(leading)  # type: ignore[no-untyped-call]
         if not (threads := self._client.nthreads()):
             self._client.wait_for_workers(1)
             raise ConnectionError("All workers have gone.")
