@@ -1,7 +1,5 @@
 #include "linalg/columns.hpp"
 
-#include <array>
-
 #include "base/buffer.hpp"
 #include "linalg/row_reader.hpp"
 
@@ -11,10 +9,12 @@ namespace {
 template <class T>
 class DenseColumns final : public Columns {
  public:
-  DenseColumns(const DenseView<T>& view, const Team& team)
-      : Columns(view.rows, view.columns, false), data_(view.data), stride_(view.column_stride) {
-    if (view.row_stride != 1 && view.rows > 1) copy(view, team);
-  }
+  /// The rows of the view are the columns.
+  DenseColumns(const DenseView<T>& view, std::shared_ptr<void> storage)
+      : Columns(view.columns, view.rows, false),
+        data_(view.data),
+        stride_(view.row_stride),
+        storage_(std::move(storage)) {}
 
   [[nodiscard]] Index stored(Index /*j*/) const override { return rows(); }
 
@@ -71,43 +71,11 @@ class DenseColumns final : public Columns {
     }
   }
 
-  void copy(const DenseView<T>& view, const Team& team) {
-    constexpr Index band = 64;
-    stride_ = rows() < 256 ? rows() : round_up(rows(), 16);
-    data_ = copy_.reserve(stride_ * count());
-    team.for_each(divide_up(count(), band), 2.0 * rows() * count(), [&](Index task, int) {
-      const Index width = std::min(band, count() - (task * band));
-      std::array<T*, band> out{};
-      for (Index j = 0; j < width; ++j) out[j] = &copy_[((task * band) + j) * stride_];
-      for (Index first = 0; first < rows(); first += band) {
-        team.poll();
-        const Index height = std::min(band, rows() - first);
-        const T* in = view.data + (first * view.row_stride) + (task * band * view.column_stride);
-        if (view.column_stride == 1) {
-          simd_->scatter_columns({const_cast<T*>(in), height, view.row_stride}, width, out.data(),
-                                 first);
-          continue;
-        }
-        for (Index k = 0; k < height * width; ++k) {
-          const Index i = k / width;
-          const Index j = k % width;
-          out[j][first + i] = in[(i * view.row_stride) + (j * view.column_stride)];
-        }
-      }
-    });
-  }
-
   const simd::Routines<T>* simd_ = &simd::routines<T>();
   const T* data_;
   Index stride_;
-  Buffer<T> copy_;
+  std::shared_ptr<void> storage_;
 };
-
-template <class T>
-std::unique_ptr<Columns> make_dense(DenseView<T> view, bool transposed, const Team& team) {
-  if (transposed) view = {view.data, view.columns, view.rows, view.column_stride, view.row_stride};
-  return std::make_unique<DenseColumns<T>>(view, team);
-}
 
 }  // namespace
 
@@ -118,15 +86,14 @@ RowWeights::RowWeights(std::span<const double> weights, Index rows)
   heaviest = std::ranges::max_element(weights) - weights.begin();
 }
 
-std::unique_ptr<Columns> dense_columns(const DataView& data, const Team& team) {
-  if (const auto* view = std::get_if<DenseView<float>>(&data.matrix)) {
-    return make_dense(*view, data.transposed, team);
-  }
-  return make_dense(std::get<DenseView<double>>(data.matrix), data.transposed, team);
-}
-
 std::unique_ptr<Columns> columns_of(const DataView& data, const Team& team) {
-  return is_sparse(data.matrix) ? sparse_columns(data, team) : dense_columns(data, team);
+  const Lines lines = lines_by_columns(data, team);
+  if (is_sparse(lines.view)) return sparse_columns(lines);
+  if (const auto* view = std::get_if<DenseView<float>>(&lines.view)) {
+    return std::make_unique<DenseColumns<float>>(*view, lines.storage);
+  }
+  return std::make_unique<DenseColumns<double>>(std::get<DenseView<double>>(lines.view),
+                                                lines.storage);
 }
 
 std::vector<ColumnFrame> frames_of(const Columns& columns, const RowWeights& weights,

@@ -7,6 +7,7 @@
 
 #include "base/team.hpp"
 #include "linalg/gram_matrix.hpp"
+#include "linalg/lines.hpp"
 #include "simd/routines.hpp"
 
 namespace pyoptim {
@@ -80,9 +81,8 @@ class Columns {
 /// precision, only if they are not stored by columns or a sparse column is out of order.
 std::unique_ptr<Columns> columns_of(const DataView& data, const Team& team);
 
-/// Its two halves.
-std::unique_ptr<Columns> dense_columns(const DataView& data, const Team& team);
-std::unique_ptr<Columns> sparse_columns(const DataView& data, const Team& team);
+/// Its sparse half.
+std::unique_ptr<Columns> sparse_columns(const Lines& lines);
 
 /// The frame of every column.
 std::vector<ColumnFrame> frames_of(const Columns& columns, const RowWeights& weights,

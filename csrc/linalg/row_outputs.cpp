@@ -157,4 +157,39 @@ void RowOutputs::add(Indices members, const double* slopes, double* sums) {
       rows_->view());
 }
 
+ColumnOutputs::ColumnOutputs(const Rows& rows, Index outputs, const Team& team)
+    : columns_(rows.transposed({}, team)),
+      layout_{outputs, round_up(outputs, RowOutputs::slack)},
+      slopes_(rows.count() * layout_.padded) {
+  std::fill_n(slopes_.data(), rows.count() * layout_.padded, 0.0);
+}
+
+void ColumnOutputs::hold(Indices members, const double* slopes) {
+  for (const Index row : members) {
+    std::copy_n(slopes, layout_.outputs, &slopes_[row * layout_.padded]);
+    slopes += layout_.outputs;
+  }
+}
+
+void ColumnOutputs::write(double* sums, const Team& team) const {
+  const double cycles = 20 + (0.2 * columns_.mean_length() * layout_.padded);
+  team.for_ranges(columns_.count(), 8, cycles, [&](Index begin, Index end, int) {
+    Point own(layout_.padded);
+    std::visit(
+        [&]<class View>(const View& view) {
+          if constexpr (Sparse<View>) {
+            const auto product = columns_.routines(view.values).sparse_outputs;
+            for (Index j = begin; j < end; ++j) {
+              // The padding may spill into the next columns, if those are this task's.
+              double* out = sums + (j * layout_.outputs);
+              const bool fits = (end - j) * layout_.outputs >= layout_.padded;
+              product(stored_row(view, j), layout_.padded, slopes_.data(), fits ? out : own.data());
+              if (!fits) std::copy_n(own.begin(), layout_.outputs, out);
+            }
+          }
+        },
+        columns_.view());
+  });
+}
+
 }  // namespace pyoptim

@@ -39,4 +39,21 @@ class RowOutputs {
   std::vector<const double*> starts_;
 };
 
+/// X' slopes for sparse rows and several outputs, from a copy by columns. Where there are many
+/// columns, gathering each one's sums beats scattering every row, and threads share no sums.
+class ColumnOutputs {
+ public:
+  ColumnOutputs(const Rows& rows, Index outputs, const Team& team);
+
+  /// Keeps a batch's slopes. Rows that it is never given have none. Threads may call it at once.
+  void hold(Indices members, const double* slopes);
+  /// Writes the sums for the slopes that it holds.
+  void write(double* sums, const Team& team) const;
+
+ private:
+  Rows columns_;
+  simd::OutputLayout layout_;
+  Buffer<double> slopes_;
+};
+
 }  // namespace pyoptim

@@ -86,6 +86,21 @@ bool row_is_finite(const CsrView<T, Column>& view, Index row) {
   return all_finite(view.values + begin, end - begin, 1);
 }
 
+/// Whether rows that lie end to end are all well formed and finite. One long loop is far quicker.
+template <class T>
+bool run_is_finite(const DenseView<T>& view, Index begin, Index end) {
+  return view.column_stride == 1 && view.row_stride == view.columns &&
+         all_finite(view.data + (begin * view.columns), (end - begin) * view.columns, 1);
+}
+
+template <class T, class Column>
+bool run_is_finite(const CsrView<T, Column>& view, Index begin, Index end) {
+  const Index* offsets = view.offsets;
+  return offsets[begin] >= 0 && offsets[end] <= offsets[view.rows] &&
+         std::is_sorted(offsets + begin, offsets + end + 1) &&
+         all_finite(view.values + offsets[begin], offsets[end] - offsets[begin], 1);
+}
+
 }  // namespace
 
 std::span<const Element> RowReader::nonzeros(Index row) {
@@ -140,6 +155,8 @@ void require_finite(const MatrixView& matrix, const Team& team) {
   const Index rows = row_count(matrix);
   const Index per_row = stored_count(matrix) / std::max<Index>(rows, 1);
   team.for_ranges(rows, 64, static_cast<double>(per_row + 16), [&](Index begin, Index end, int) {
+    if (std::visit([&](const auto& view) { return run_is_finite(view, begin, end); }, matrix))
+      return;
     for (Index row = begin; row < end; ++row) require_finite_row(matrix, row);
   });
 }

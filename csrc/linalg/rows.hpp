@@ -2,14 +2,14 @@
 #pragma once
 
 #include <algorithm>
-#include <functional>
 #include <memory>
 #include <optional>
 #include <span>
 #include <vector>
 
 #include "base/team.hpp"
-#include "pyoptim/matrix.hpp"
+#include "linalg/lines.hpp"
+#include "linalg/segment_sum.hpp"
 #include "simd/routines.hpp"
 
 namespace pyoptim {
@@ -26,11 +26,10 @@ struct Frame {
   std::vector<Index> centred;  ///< the columns whose centre is not zero, in order
 };
 
-/// Refuses NaN, infinity and malformed rows. It copies the matrix only if dense rows are strided,
-/// or sparse ones are out of order.
+/// Refuses NaN, infinity and malformed rows. It copies the data only as `lines_by_rows` does.
 class Rows {
  public:
-  Rows(const MatrixView& matrix, const Team& team);
+  Rows(const DataView& data, const Team& team);
 
   /// A copy with the columns as rows. Row i is first multiplied by `factors[i]`, if there are any.
   [[nodiscard]] Rows transposed(std::span<const double> factors, const Team& team) const;
@@ -90,6 +89,21 @@ class Rows {
   /// Dense rows have no gaps in it, and sparse ones are in order.
   [[nodiscard]] const MatrixView& view() const { return view_; }
 
+  /// The `width` totals that `body(begin, end, totals)` adds to over ranges of rows. The order of
+  /// the additions does not depend on the number of threads.
+  template <class Body>
+  [[nodiscard]] Point sum_over(Index width, const Team& team, const Body& body) const {
+    constexpr Index entries_between_polls = 1'000'000;
+    const Index run = round_up(divide_up(entries_between_polls, mean_length_ + 10), block);
+    const auto segment = [&](Index begin, Index end, double* totals, const Team& inner) {
+      for (Index first = begin; first < end; first += run) {
+        if (first > begin) inner.poll();
+        body(first, std::min(first + run, end), totals);
+      }
+    };
+    return sum_over_segments(count_, width, 3.0 * count_ * (mean_length_ + 10), team, segment);
+  }
+
   /// The loops for values of that type.
   template <class T>
   [[nodiscard]] const simd::Routines<T>& routines(const T*) const {
@@ -100,14 +114,8 @@ class Rows {
     }
   }
 
-  /// The `width` totals that `body(begin, end, totals)` adds to over ranges of rows. The order of
-  /// the additions does not depend on the number of threads.
-  [[nodiscard]] Point sum_over(Index width, const Team& team,
-                               const std::function<void(Index, Index, double*)>& body) const;
-
  private:
-  Rows() = default;
-  void adopt(const MatrixView& view, std::shared_ptr<void> storage);
+  explicit Rows(Lines lines);
 
   MatrixView view_;
   /// Set if the rows are dense doubles, and so short that a call for each would cost more than its

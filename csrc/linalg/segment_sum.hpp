@@ -14,19 +14,22 @@ template <class Body>
 std::vector<double> sum_over_segments(Index count, Index width, double cycles, const Team& team,
                                       const Body& body) {
   constexpr Index most_values = 8'000'000;
-  const auto worthwhile = static_cast<Index>(cycles / (2e5 + (32.0 * static_cast<double>(width))));
+  const auto worthwhile = static_cast<Index>(cycles / (1e5 + (16.0 * static_cast<double>(width))));
   const auto most =
       std::clamp<Index>(std::min({count, worthwhile, most_values / (width + 1)}), 1, 32);
   const auto segments = static_cast<Index>(std::bit_floor(static_cast<std::size_t>(most)));
   std::vector<std::vector<double>> sums(segments);
   team.for_each(segments, cycles, [&](Index segment, int) {
+    sums[segment].reserve(width + 8);  // so that no two share a cache line
     sums[segment].resize(width);
     body(segment * count / segments, (segment + 1) * count / segments, sums[segment].data(),
          segments == 1 ? team : team.alone());
   });
-  for (Index segment = 1; segment < segments; ++segment) {
-    for (Index k = 0; k < width; ++k) sums[0][k] += sums[segment][k];
-  }
+  team.for_ranges(segments > 1 ? width : 0, 8, segments, [&](Index begin, Index end, int) {
+    for (Index segment = 1; segment < segments; ++segment) {
+      for (Index k = begin; k < end; ++k) sums[0][k] += sums[segment][k];
+    }
+  });
   return std::move(sums[0]);
 }
 

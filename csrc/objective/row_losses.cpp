@@ -42,7 +42,13 @@ RowLosses::RowLosses(Rows rows, std::vector<Index> members, RowTerms terms, bool
       curvatures_(count() * shape_.outputs),
       origins_(count() * shape_.outputs),
       changes_(count() * shape_.outputs),
-      offsets_(shape_.outputs) {}
+      offsets_(shape_.outputs) {
+  constexpr Index beyond_near_cache = 50'000;
+  if (rows_.sparse() && shape_.outputs > 1 && shape_.size() > beyond_near_cache &&
+      2 * count() > rows_.count()) {
+    by_columns_.emplace(rows_, shape_.outputs, team);
+  }
+}
 
 template <class Body>
 Point RowLosses::sum_batches(Index width, double cycles, const Body& body) {
@@ -69,9 +75,16 @@ void RowLosses::load(const Point& x) {
   weightless_ =
       std::all_of(x.begin(), x.begin() + (columns * outputs), [](double w) { return w == 0; });
   if (intercept) std::copy_n(&x[columns * outputs], outputs, offsets_.begin());
-  for (Index j = 0; j < std::ssize(centre_); ++j) {
-    for (Index k = 0; k < outputs; ++k) offsets_[k] -= centre_[j] * x[(j * outputs) + k];
+  if (centre_.empty() || weightless_) return;
+  Point shifts(round_up(outputs, RowOutputs::slack));
+  if (outputs == 1) {
+    shifts[0] = terms_.simd->dot_row(centre_.data(), nullptr, x.data(), columns);
+  } else {
+    const double* row = centre_.data();
+    terms_.simd->dense_outputs(&row, 1, columns, {outputs, std::ssize(shifts)}, loaded_.data(),
+                               shifts.data());
   }
+  add_scaled(-1, std::span(shifts).first(outputs), offsets_);
 }
 
 void RowLosses::predict(Index first, Index count, Workspace& space, double* out,
@@ -88,30 +101,38 @@ void RowLosses::predict(Index first, Index count, Workspace& space, double* out,
   }
 }
 
-void RowLosses::gather_slopes(Index first, Index count, Workspace& space, double* totals) const {
-  const auto [columns, outputs, intercept] = shape_;
-  space.products.add(members().subspan(first, count), space.slopes.data(), totals);
-  for (Index k = 0; intercept && k < outputs; ++k) {
+void RowLosses::gather_slopes(Index first, Index count, Workspace& space, double* totals) {
+  const Index outputs = shape_.outputs;
+  if (by_columns_) {
+    by_columns_->hold(members().subspan(first, count), space.slopes.data());
+  } else {
+    space.products.add(members().subspan(first, count), space.slopes.data(), totals);
+  }
+  for (Index k = 0; shape_.intercept && k < outputs; ++k) {
     double sum = 0;
     for (Index i = 0; i < count; ++i) sum += space.slopes[(i * outputs) + k];
-    totals[(columns * outputs) + k] += sum;
+    totals[scattered() + k] += sum;
   }
 }
 
 Point RowLosses::gradient_of(Point totals) const {
   const Index outputs = shape_.outputs;
+  const Point sums(&totals[scattered()], &totals[scattered()] + outputs);
   totals.resize(shape_.size());
-  for (Index j = 0; j < std::ssize(centre_); ++j) {
-    for (Index k = 0; k < outputs; ++k) {
-      totals[(j * outputs) + k] -= centre_[j] * totals[(shape_.columns * outputs) + k];
+  if (by_columns_) by_columns_->write(totals.data(), *team_);
+  if (shape_.intercept) std::ranges::copy(sums, totals.end() - outputs);
+  team_->for_ranges(std::ssize(centre_), 8, outputs, [&](Index begin, Index end, int) {
+    for (Index j = begin; outputs == 1 && j < end; ++j) totals[j] -= centre_[j] * sums[0];
+    for (Index j = begin; outputs > 1 && j < end; ++j) {
+      add_scaled(-centre_[j], sums, std::span(totals).subspan(j * outputs, outputs));
     }
-  }
+  });
   return totals;
 }
 
 template <class Prepare>
 LossValue RowLosses::evaluate(int reads, const Prepare& prepare) {
-  const Index extras = shape_.size() + RowOutputs::slack;
+  const Index extras = slope_totals();
   const Index outputs = shape_.outputs;
   Point totals =
       sum_batches(extras + 2, reads * pass_cycles(),
@@ -218,7 +239,7 @@ Point RowLosses::hessian_times(const Point& direction) {
     terms_.curve(first, count, curvatures, space.values.data(), space.slopes.data());
     gather_slopes(first, count, space, sums);
   };
-  return gradient_of(sum_batches(shape_.size() + RowOutputs::slack, 2 * pass_cycles(), body));
+  return gradient_of(sum_batches(slope_totals(), 2 * pass_cycles(), body));
 }
 
 Point RowLosses::gradient_for(const Point& slopes) {
@@ -226,7 +247,7 @@ Point RowLosses::gradient_for(const Point& slopes) {
     std::copy_n(&slopes[first], count, space.slopes.begin());
     gather_slopes(first, count, space, sums);
   };
-  return gradient_of(sum_batches(shape_.size() + RowOutputs::slack, pass_cycles(), body));
+  return gradient_of(sum_batches(slope_totals(), pass_cycles(), body));
 }
 
 Point RowLosses::dual_for(const Point& multipliers) const {

@@ -77,6 +77,13 @@ class RowLosses final : public RowSum {
   template <class Prepare>
   LossValue evaluate(int reads, const Prepare& prepare);
   [[nodiscard]] double pass_cycles() const { return workload_.pass_cycles(shape_.outputs); }
+  /// How many of the totals that `gather_slopes` adds to come before the intercepts.
+  [[nodiscard]] Index scattered() const {
+    return by_columns_ ? 0 : shape_.columns * shape_.outputs;
+  }
+  [[nodiscard]] Index slope_totals() const {
+    return scattered() + shape_.outputs + RowOutputs::slack;
+  }
   void load(const Point& x);
   void start_line(const Point& direction);
   void predict(Index first, Index count, Workspace& space, double* out,
@@ -84,7 +91,7 @@ class RowLosses final : public RowSum {
   void along(double step, Index first, Index count, double* out) const;
   LossValue stay();
   void predict_changes(Index first, Index count, Workspace& space);
-  void gather_slopes(Index first, Index count, Workspace& space, double* totals) const;
+  void gather_slopes(Index first, Index count, Workspace& space, double* totals);
   [[nodiscard]] Point gradient_of(Point totals) const;
   [[nodiscard]] std::unique_ptr<RowLosses> subset(Indices positions, double factor) const;
 
@@ -95,6 +102,7 @@ class RowLosses final : public RowSum {
   Point centre_;
   const Team* team_;
   Workload workload_;
+  std::optional<ColumnOutputs> by_columns_;
 
   Buffer<double> predictions_;
   Buffer<double> curvatures_;

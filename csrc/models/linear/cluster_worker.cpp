@@ -84,7 +84,7 @@ class Worker final : public Responder {
   struct Part {
     Part(const LabelledChunk& chunk, const Team& team)
         : first_row(chunk.first_row),
-          rows(rows_of(chunk.data.matrix, team)),
+          rows(chunk.data.matrix, team),
           shard(rows, chunk.data, team) {}
 
     Index first_row;

@@ -81,7 +81,7 @@ class Search {
       : data_(data),
         options_(options),
         search_(&search),
-        rows_(rows_of(data.matrix, team)),
+        rows_(data.matrix, team),
         splits_(std::ssize(search.splits)),
         ratios_(std::ssize(search.l1_ratios)),
         steps_(std::ssize(search.Cs)),

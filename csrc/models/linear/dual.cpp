@@ -44,7 +44,7 @@ class DualDescent {
     const Point norms = rows_->norms(frame_, losses.team());
     if (losses.shape().intercept) {
       const double typical = gain_ * std::reduce(norms.begin(), norms.end()) / std::ssize(norms);
-      intercept_gain_ = problem.free.empty() ? 1 / problem.l2.back() : knob("RHO", 0.1) * typical;
+      intercept_gain_ = problem.free.empty() ? 1 / problem.l2.back() : knob("RHO", 0.02) * typical;
       if (!problem.free.empty()) intercept_ = start.back();
     }
     const RowTerms& terms = losses.terms();
@@ -97,6 +97,7 @@ class DualDescent {
     if (!problem_->free.empty()) intercept_ += intercept_gain_ * total_;
     active_.resize(kept);
     visits_ += count;
+    relax_ = std::min(relax_ + knob("RAMP", 0.05), knob("RELAX", 1.5));
     worst_ = knob("WORST", 1) * worst;
     return slack;
   }
@@ -198,7 +199,8 @@ class DualDescent {
   const RowLosses* losses_;
   const Rows* rows_;
   double width_;
-  double relax_ = knob("RELAX", 1);
+  /// Steps overshoot by this factor, which grows as the slow directions are all that is left.
+  double relax_ = 1;
   Frame frame_;
   /// 1 / l2 if that is the same for all columns. Otherwise the frame has it.
   double gain_ = 1;

@@ -11,8 +11,7 @@ std::vector<LinearFit> fit_all(const LinearData& data, const LinearOptions& opti
                                const Control& control) {
   const Team team(control);
   Monitor monitor(control);
-  return linear::walk_path(linear::rows_of(data.matrix, team), data, options, Cs, start,
-                           {&team, &monitor});
+  return linear::walk_path(Rows(data.matrix, team), data, options, Cs, start, {&team, &monitor});
 }
 
 }  // namespace

@@ -51,14 +51,12 @@ Point newton_step(const Problem& problem, const Point& gradient, Indices stepped
         .solve(step);
     return step;
   }
-  const newton::Diagonal diagonal(*problem.sum, problem.l2);
-  const auto confine = [&](Point& vector) {
-    Point kept(vector.size());
-    for (const Index j : stepped) kept[j] = diagonal.inverse[j] * vector[j];
-    vector = std::move(kept);
-  };
-  return newton::conjugate_gradients(*problem.sum, diagonal.ridge, gradient, confine, 0.01, 1000,
-                                     course.monitor())
+  newton::Diagonal diagonal(*problem.sum, problem.l2);
+  Point confined(gradient.size());
+  for (const Index j : stepped) confined[j] = diagonal.inverse[j];
+  diagonal.inverse = std::move(confined);
+  return newton::conjugate_gradients(*problem.sum, diagonal, gradient, 0.01, 1000,
+                                     {&course.team(), &course.monitor()})
       .direction;
 }
 

@@ -200,11 +200,6 @@ void check_path(const Extent& extent, const LinearOptions& options, std::span<co
 
 }  // namespace
 
-Rows rows_of(const DataView& data, const Team& team) {
-  if (!data.transposed) return {data.matrix, team};
-  return Rows(data.matrix, team).transposed({}, team);
-}
-
 std::vector<LinearFit> walk_path(Shards& shards, const Extent& extent, const LinearOptions& options,
                                  std::span<const double> Cs, const LinearModel& start,
                                  const Venue& venue) {

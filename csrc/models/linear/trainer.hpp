@@ -7,9 +7,6 @@
 
 namespace pyoptim::linear {
 
-/// The data by rows. It is a copy only where the caller's is stored otherwise.
-Rows rows_of(const DataView& data, const Team& team);
-
 /// Where a fit runs and reports.
 struct Venue {
   const Team* team;

@@ -58,9 +58,6 @@ void Directions::refresh(LossSum& sum, const Plan& plan) {
 
 void Directions::precondition(Point& vector) const {
   for (const BlockFactor& factor : factors_) factor.solve(vector);
-  for (Index j = 0; factors_.empty() && j < std::ssize(vector); ++j) {
-    vector[j] *= diagonal_.inverse[j];
-  }
   remove_common_shift(vector, outputs_);
 }
 
@@ -91,28 +88,34 @@ double Directions::excess(const Point& gradient) {
     proposal_ = quasi_newton(gradient);
     return excess_ = -dot(gradient, proposal_) / 2;
   }
-  if (underestimate_ == infinity) return excess_ = infinity;
-  Point scaled = gradient;
-  precondition(scaled);
-  return excess_ = underestimate_ * dot(gradient, scaled) / 2;
+  return excess_ =
+             underestimate_ < infinity ? underestimate_ * diagonal_excess(gradient) : infinity;
+}
+
+double Directions::diagonal_excess(const Point& gradient) const {
+  const auto term = [](double slope, double inverse) { return slope * inverse * slope; };
+  return std::transform_reduce(gradient.begin(), gradient.end(), diagonal_.inverse.begin(), 0.0,
+                               std::plus(), term) /
+         2;
 }
 
 Point Directions::conjugate(LossSum& sum, const Point& gradient) {
-  diagonal_ = Diagonal(sum, ridge_);
+  constexpr double diagonal_lifetime = 15;
+  if (underestimate_ == infinity || restless_ || passes_ > passes_at_refresh_ + diagonal_lifetime) {
+    diagonal_ = Diagonal(sum, ridge_);
+    passes_at_refresh_ = passes_;
+  }
   const double progress = excess_ < first_excess_ ? excess_ / first_excess_ : 1;
   const double accuracy =
-      std::clamp(std::pow(progress, knob("POW", 0.25)), knob("ETAMIN", 0.05), knob("ETA", 0.5));
+      std::clamp(std::pow(progress, knob("POW", 0.25)), knob("ETAMIN", 0.05), knob("ETA", 0.3));
   const auto most = static_cast<Index>(std::max(passes_, 50.0));
-  auto [direction, products] = conjugate_gradients(
-      sum, diagonal_.ridge, gradient, [this](Point& vector) { precondition(vector); }, accuracy,
-      most, *setting_.monitor);
+  auto [direction, products] =
+      conjugate_gradients(sum, diagonal_, gradient, accuracy, most, setting_);
   if (knob("TRACE", 0)) std::printf("   cg %ld\n", products);
   passes_ += products;
-  Point scaled = gradient;
-  precondition(scaled);
   excess_ = -dot(gradient, direction) / 2;
   first_excess_ = std::max(first_excess_, excess_);
-  underestimate_ = excess_ > 0 ? std::max(2 * excess_ / dot(gradient, scaled), 1.0) : 1;
+  underestimate_ = excess_ > 0 ? std::max(excess_ / diagonal_excess(gradient), 1.0) : 1;
   return std::move(direction);
 }
 
@@ -121,7 +124,9 @@ Point Directions::next(LossSum& sum, const Point& gradient, double curved_rows) 
   passes_ += 1;
   Plan chosen = plan(sum, 1, curved_rows);
   const double allowance = knob("ALLOW", first_allowance) + passes_;
-  if (outputs_ > 1 && chosen.passes > allowance) chosen = plan(sum, outputs_, curved_rows);
+  if (outputs_ > 1 && chosen.passes > knob("WHOLE", 4) + (passes_ * knob("WHOLE2", 0.5))) {
+    chosen = plan(sum, outputs_, curved_rows);
+  }
   const bool slow = !(excess_ > 0 && excess_ < knob("SLOW", 0.05) * previous_excess_);
   const double waited = passes_ - passes_at_refresh_;
   const bool stale = restless_ || (slow && waited >= knob("WAIT", 1) * chosen.passes);
@@ -129,9 +134,7 @@ Point Directions::next(LossSum& sum, const Point& gradient, double curved_rows) 
     refresh(sum, chosen);
     excess(gradient);
   }
-  Point direction = factors_.empty() || (factors_.size() > 1 && knob("BLOCKCG", 0))
-                        ? conjugate(sum, gradient)
-                        : std::move(proposal_);
+  Point direction = factors_.empty() ? conjugate(sum, gradient) : std::move(proposal_);
   double damping = 0;
   for (const BlockFactor& factor : factors_) damping += factor.damping(direction);
   if (damping > 0.1 * excess_) single_precision_ = false;

@@ -12,12 +12,6 @@
 
 namespace pyoptim::newton {
 
-/// Where a call runs.
-struct Setting {
-  const Team* team;
-  const Monitor* monitor;
-};
-
 class Directions {
  public:
   /// The most variables in all factors together is the root of this.
@@ -60,6 +54,7 @@ class Directions {
   void refresh(LossSum& sum, const Plan& plan);
   void precondition(Point& vector) const;
   [[nodiscard]] Point quasi_newton(const Point& gradient) const;
+  [[nodiscard]] double diagonal_excess(const Point& gradient) const;
   Point conjugate(LossSum& sum, const Point& gradient);
 
   std::span<const double> ridge_;
