@@ -31,7 +31,7 @@ Solution descend(Problem& problem, Tracker& tracker, const Iterate& iterate, con
     const double size = largest_magnitude(iterate.x());
     const bool steep =
         !tracker.near_floor(assessment) && assessment.optimality >= 0.5 * best.optimality;
-    if (!stop && steep && size > far * (idle == patience ? 1 : 1e20)) stop = Status::unbounded;
+    if (!stop && steep && size > far * (idle == patience ? 1 : 1e7)) stop = Status::unbounded;
     if (!stop && idle == patience) stop = tracker.stuck(assessment);
   }
   return tracker.finish(*stop, iterate.x(), problem.assess(iterate.x()));

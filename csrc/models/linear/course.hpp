@@ -54,6 +54,11 @@ class Course {
   std::optional<Status> report(const Standing& standing, bool advanced = false);
   /// How many reports running have shown neither a lower objective nor a much lower gap.
   [[nodiscard]] Index idle() const { return idle_; }
+  /// Another method takes over, whose progress is its own.
+  void change_method() {
+    best_ = {infinity};
+    idle_ = 0;
+  }
   void set_first_value(double value) { first_value_ = std::max(first_value_, value); }
 
   /// A run that ended short of its goal has still converged if it is within the tolerance.

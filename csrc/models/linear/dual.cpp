@@ -221,6 +221,7 @@ class DualDescent {
 
 Outcome hand_over(const Problem& problem, const DualDescent& descent, const Standing& standing,
                   Course& course) {
+  course.change_method();
   Problem warm = problem;
   warm.cold = false;
   RowLosses& losses = *problem.sum->local();

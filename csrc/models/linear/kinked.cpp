@@ -293,6 +293,7 @@ Outcome solve_kinked(const Problem& problem, Point x, Course& course) {
   if (second.status != Status::stalled) return second;
 
   // With multipliers this good, the first method is quick, and it can go nearer to the optimum.
+  course.change_method();
   band = 1e-3 * problem.band;
   local->restart(std::move(multipliers), band);
   Outcome third = multiply(problem, second.x, band, false, course);

@@ -31,14 +31,16 @@ void check_options(const LinearOptions& options, Index classes, Index columns) {
 }
 
 Coordinates::Coordinates(Shards& shards, const LinearOptions& options, Index columns,
-                         double total_weight)
+                         double total_weight, bool unpenalised)
     : options_(&options) {
   const bool centred = options.fit_intercept && !options.intercept_scaling;
   if (!centred && !options.standardize) return;
   centre_ = shards.column_sums();
   for (double& entry : centre_) entry /= total_weight;
+  const bool measures =
+      options.standardize || unpenalised || std::ranges::count(options.penalty_factors, 0) > 0;
   // The second round starts from the exact means, so that nothing cancels.
-  for (int round = 0; options.standardize && round < 2; ++round) {
+  for (int round = 0; measures && round < 2; ++round) {
     const Point sums = shards.deviations(centre_);
     spreads_.resize(columns);
     bool cancelled = false;
@@ -72,15 +74,17 @@ Problem Coordinates::problem(RowSum& sum, double strength) const {
       unit = 1 / options_->intercept_scaling.value_or(1);
     } else {
       if (!options_->penalty_factors.empty()) factor *= options_->penalty_factors[slot];
-      if (!spreads_.empty() && spreads_[slot] > 0) unit = spreads_[slot];
+      if (options_->standardize && spreads_[slot] > 0) unit = spreads_[slot];
     }
-    const double l2 = factor * (1 - ratio) * unit * unit;
+    double l2 = factor * (1 - ratio) * unit * unit;
     require(std::isfinite(l2 + (factor * unit)) && (l2 > 1e-300 || factor * (1 - ratio) == 0),
             "The penalty overflows or underflows. Bring C and the weights nearer to 1.");
+    // Only rounding pulls on its weight, which a penalty must hold at zero.
+    if (redundant(slot)) l2 += 1 + std::min(centre_[slot] * centre_[slot], 1e300);
     for (Index v = slot * shape.outputs; v < (slot + 1) * shape.outputs; ++v) {
       if (!problem.l1.empty()) problem.l1[v] = factor * ratio * unit;
       problem.l2[v] = l2;
-      if (factor == 0) problem.free.push_back(v);
+      if (factor == 0 && !redundant(slot)) problem.free.push_back(v);
     }
   }
   return problem;
@@ -92,7 +96,7 @@ Point Coordinates::variables_of(const LinearModel& model, Index first,
   Point x(shape.size());
   for (Index k = 0; k < outputs; ++k) {
     const auto weights = std::span(model.weights).subspan((first + k) * columns, columns);
-    for (Index j = 0; j < columns; ++j) x[(j * outputs) + k] = weights[j];
+    for (Index j = 0; j < columns; ++j) x[(j * outputs) + k] = redundant(j) ? 0 : weights[j];
     if (intercept) x[(columns * outputs) + k] = model.intercepts[first + k] + dot(centre_, weights);
   }
   if (options_->l1_ratio == 0) newton::remove_common_shift(x, outputs);
@@ -103,8 +107,7 @@ LinearModel Coordinates::model_of(const Point& x, const ModelShape& shape) const
   const auto [columns, outputs, intercept] = shape;
   LinearModel model{Point(columns * outputs), Point(outputs)};
   for (Index j = 0; j < columns; ++j) {
-    // A constant column says nothing that a free intercept does not.
-    if (!centre_.empty() && !spreads_.empty() && spreads_[j] == 0) continue;
+    if (redundant(j)) continue;
     for (Index k = 0; k < outputs; ++k) model.weights[(k * columns) + j] = x[(j * outputs) + k];
   }
   for (Index k = 0; intercept && k < outputs; ++k) {

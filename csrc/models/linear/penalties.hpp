@@ -13,7 +13,9 @@ void check_options(const LinearOptions& options, Index classes, Index columns);
 /// their penalties are scaled.
 class Coordinates {
  public:
-  Coordinates(Shards& shards, const LinearOptions& options, Index columns, double total_weight);
+  /// `unpenalised` says that some C is infinite.
+  Coordinates(Shards& shards, const LinearOptions& options, Index columns, double total_weight,
+              bool unpenalised);
 
   [[nodiscard]] const Point& centre() const { return centre_; }
 
@@ -26,9 +28,14 @@ class Coordinates {
   [[nodiscard]] LinearModel model_of(const Point& x, const ModelShape& shape) const;
 
  private:
+  /// Whether a column says nothing that a free intercept does not.
+  [[nodiscard]] bool redundant(Index slot) const {
+    return !centre_.empty() && slot < std::ssize(spreads_) && spreads_[slot] == 0;
+  }
+
   const LinearOptions* options_;
   Point centre_;
-  /// Empty unless standardised, and zero for a constant column.
+  /// Empty unless they are needed, and zero for a constant column.
   Point spreads_;
 };
 

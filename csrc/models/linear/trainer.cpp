@@ -2,6 +2,7 @@
 
 #include "base/errors.hpp"
 #include "models/linear/penalties.hpp"
+#include "objective/losses.hpp"
 #include "solvers/coordinate/term.hpp"
 #include "solvers/newton/factor.hpp"
 
@@ -19,17 +20,25 @@ double objective_at(const Problem& problem, const Point& x) {
   return value;
 }
 
+/// For a problem that is reached only after time is up.
+Outcome give_up(const Problem& problem, Point x) {
+  const double value = objective_at(problem, x);
+  Point dual = traits_of(problem.loss).smooth ? Point() : problem.sum->dual();
+  std::ranges::fill(dual, 0.0);
+  return {Status::time_limit, {value, 0, value}, std::move(x), std::move(dual)};
+}
+
 /// The problems that one set of rows makes, and their solutions along a path.
 class Trainer {
  public:
-  Trainer(Shards& shards, const Extent& extent, const LinearOptions& options)
+  Trainer(Shards& shards, const Extent& extent, const LinearOptions& options, bool unpenalised)
       : shards_(&shards),
         extent_(extent),
         options_(&options),
         census_(shards.census()),
         total_(std::reduce(census_.weights.begin(), census_.weights.end())),
         present_(present_classes()),
-        coordinates_(shards, options, extent.columns, total_) {}
+        coordinates_(shards, options, extent.columns, total_, unpenalised) {}
 
   [[nodiscard]] Index problems() const { return against_rest() ? std::ssize(present_) : 1; }
   [[nodiscard]] double cycles() const { return 30 * census_.rows * extent_.columns; }
@@ -55,7 +64,9 @@ class Trainer {
       }
       problem.band = band_;
       Course course(problem, *options_, venue);
-      Outcome outcome = solve(problem, std::move(x), course);
+      Outcome outcome = venue.monitor->out_of_time() && index > 0
+                            ? give_up(problem, std::move(x))
+                            : solve(problem, std::move(x), course);
       x = std::move(outcome.x);
       for (double& entry : outcome.dual) entry *= scale;
       fits.push_back({coordinates_.model_of(x, shape),
@@ -204,7 +215,7 @@ std::vector<LinearFit> walk_path(Shards& shards, const Extent& extent, const Lin
                                  std::span<const double> Cs, const LinearModel& start,
                                  const Venue& venue) {
   check_path(extent, options, Cs, start);
-  const Trainer trainer(shards, extent, options);
+  const Trainer trainer(shards, extent, options, std::ranges::count(Cs, infinity) > 0);
   const Index problems = trainer.problems();
   std::vector<std::vector<LinearFit>> paths(problems);
   if (shards.local() && problems >= venue.team->size() && venue.monitor->allows_side_by_side() &&

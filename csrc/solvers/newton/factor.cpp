@@ -63,14 +63,14 @@ BlockFactor::BlockFactor(LossSum& sum, std::span<const double> ridge, std::vecto
   stiffen_common_shift(hessian, variables_, sum.shape().outputs);
   const Point diagonal = diagonal_of(hessian);
   require_finite_curvature(diagonal);
+  // A variable with no curvature takes over the direction, and the line search finds how far.
+  const double flat = largest_magnitude(diagonal) > 0 ? largest_magnitude(diagonal) : 1;
   for (;; fraction *= 30) {
     require(fraction < 1e300, "The Hessian is not finite.");
     for (Index a = 0; a < size; ++a) {
       const double own = diagonal[a] + ridge[variables_[a]];
-      // A variable with no curvature gets a step of its slope, and the line search does the rest.
-      added_[a] = own != 0 ? (ridge[variables_[a]] > 0 ? fraction : fraction + unpenalised) *
-                                 std::abs(diagonal[a])
-                           : std::max(fraction, 1.0);
+      const double share = ridge[variables_[a]] > 0 ? fraction : fraction + unpenalised;
+      added_[a] = own != 0 ? share * std::abs(diagonal[a]) : share * flat;
       hessian(a, a) = own + added_[a];
     }
     if (factor_.factor(hessian.values, size, team)) return;
