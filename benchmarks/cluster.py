@@ -9,6 +9,7 @@ import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 from unittest import mock
 
@@ -117,8 +118,8 @@ def kernel_fits(rows: int, features: int) -> Trace:
     return traces[-1]
 
 
-def logistic_fits(rows: int, features: int) -> Trace:
-    """Compare with each solver of dask-ml, at the loosest tol at which it reaches our objective."""
+def logistic_fits(rows: int, features: int, solver: str) -> Trace:
+    """Compare with dask-ml, at the loosest tol at which it reaches our objective."""
     from dask_ml.linear_model import LogisticRegression as Peer
 
     rng = np.random.default_rng(0)
@@ -140,14 +141,13 @@ def logistic_fits(rows: int, features: int) -> Trace:
         trace = trace_fit(ours, *data, 2)
         print_row(["pyoptim", f"{trace.seconds:.2f}", "", f"{objective(ours) / optimum - 1:.0e}"])
         Peer(solver="lbfgs", max_iter=1).fit(*data)  # has the workers import and compile
-        for solver in ("lbfgs", "admm"):
-            for tol in 10.0 ** np.arange(3 if solver == "lbfgs" else -2, -9, -1):
-                peer = Peer(solver=solver, tol=tol, fit_intercept=False)
-                seconds = seconds_of(lambda: peer.fit(*data))  # noqa: B023
-                if (excess := objective(peer) / optimum - 1) <= ours.tol:
-                    break
-            ratio = f"{seconds / trace.seconds:.1f}x"
-            print_row([f"dask-ml, {solver}, tol={tol:g}", f"{seconds:.2f}", ratio, f"{excess:.0e}"])
+        for tol in 10.0 ** np.arange(4 if solver == "lbfgs" else -2, -9, -1):
+            peer = Peer(solver=solver, tol=tol, fit_intercept=False)
+            seconds = seconds_of(partial(peer.fit, *data))
+            if (excess := objective(peer) / optimum - 1) <= ours.tol:
+                break
+        ratio = f"{seconds / trace.seconds:.1f}x"
+        print_row([f"dask-ml, {solver}, tol={tol:g}", f"{seconds:.2f}", ratio, f"{excess:.0e}"])
     return trace
 
 
@@ -173,12 +173,13 @@ def main() -> None:
     parser.add_argument("--only", choices=["svm", "logistic"])
     parser.add_argument("--share", type=float, default=1, help="of the full numbers of rows")
     parser.add_argument("--features", type=int, default=100)
+    parser.add_argument("--peer", choices=["lbfgs", "admm"], default="lbfgs", help="its solver")
     asked = parser.parse_args()
     traces = {}
     if asked.only != "logistic":
         traces["`SVC`"] = kernel_fits(int(300_000 * asked.share), asked.features)
     if asked.only != "svm":
-        traces["`LogisticRegression`"] = logistic_fits(int(2e6 * asked.share), asked.features)
+        traces["`LogisticRegression`"] = logistic_fits(int(1e6 * asked.share), asked.features, asked.peer)
     print_rounds(traces)
 
 

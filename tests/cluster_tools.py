@@ -3,15 +3,20 @@
 import os
 import signal
 import time
+from contextlib import contextmanager
 
+import dask
 import dask.array as da
 import numpy as np
 import scipy.sparse as sp
 from distributed import LocalCluster
 
 
+@contextmanager
 def start_cluster(**options):
-    return LocalCluster(
+    # Otherwise the timer of one death can retire a worker that is restarting from the next.
+    patient = dask.config.set({"distributed.deploy.lost-worker-timeout": "1h"})
+    with patient, LocalCluster(
         n_workers=2,
         threads_per_worker=1,
         host="127.0.0.1",
@@ -20,7 +25,8 @@ def start_cluster(**options):
         worker_dashboard_address="127.0.0.1:0",
         silence_logs=50,
         **options,
-    )
+    ) as cluster:
+        yield cluster
 
 
 def uneven(X, sparse=False):

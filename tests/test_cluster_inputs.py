@@ -1,5 +1,7 @@
 """What Dask collections may look like, lazy predictions, and the refusals."""
 
+import os
+import signal
 import subprocess
 import sys
 
@@ -9,12 +11,13 @@ import dask.dataframe as dd
 import numpy as np
 import pandas as pd
 import pytest
-from cluster_tools import uneven
+from cluster_tools import Killer, uneven
 from numpy.testing import assert_allclose
 from svm_truth import blobs
 
 import pyoptim
-from pyoptim._dask.crew import deal
+from pyoptim._dask.chunks import Chunks
+from pyoptim._dask.crew import crew_for, deal
 
 METHODS = ("predict", "decision_function", "predict_proba", "predict_log_proba", "score_samples")
 
@@ -81,6 +84,32 @@ def test_persisted_data_outlives_a_fit(client):
     kept = uneven(X).persist()
     pyoptim.LogisticRegression().fit(kept, y)
     assert_allclose(kept.compute(), X)
+
+
+def test_the_loss_of_scattered_data_is_named(client):
+    X, y = blobs(600, 3)
+    killer = Killer(client, 1)
+    halves = zip(np.split(X, 2), client.nthreads(), strict=True)
+    futures = [client.scatter(half, workers=[worker]) for half, worker in halves]
+    rows = da.concatenate([da.from_delayed(future, (300, 3), float) for future in futures])
+    with pytest.raises(RuntimeError, match="scattered"):
+        pyoptim.SVC(callback=killer).fit(rows, y)
+    client.cancel(futures)
+
+
+def test_ctrl_c_stops_a_worker_in_the_middle_of_a_round(client):
+    def endless(resident, coordinator):
+        os.kill(coordinator, signal.SIGINT)
+        X, y = np.tile(resident.blocks[0], (3000, 1)), np.tile([0.0, 1.0], 90_000)
+        never = pyoptim.SGDRegressor()._options((10**9, None, 1, False))
+        nothing = np.empty(0)
+        pyoptim._core.fit_sgd(X, y, nothing, nothing, nothing, never, {}, resident.controls)
+
+    X, y = blobs(60, 3)
+    with pytest.raises(KeyboardInterrupt), crew_for(Chunks(None, da.from_array(X)), 1) as crew:
+        crew.ask(endless, lambda hand: (os.getpid(),))
+    # A worker has one thread for actors, so this would wait behind a round that went on.
+    assert pyoptim.SVC().fit(uneven(X), y).result_.success
 
 
 def test_bad_shapes_are_named(client):

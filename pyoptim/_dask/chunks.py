@@ -1,6 +1,7 @@
 """The rows of a training set on the current client, and single passes over them."""
 
 from collections.abc import Callable, Iterator
+from concurrent.futures import CancelledError
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 
@@ -68,6 +69,11 @@ def released(futures: list[Any]) -> Iterator[list[Any]]:
         # The targets and weights travel in the tasks, so that they outlive a worker.
         with dask.config.set({"distributed.admin.large-graph-warning-threshold": "1 PB"}):
             yield futures
+    except CancelledError as error:
+        raise RuntimeError(
+            "Chunks of X were cancelled or lost. Dask cannot rebuild those that were scattered to "
+            "a worker that has died: load X in tasks, or scatter it with broadcast=True."
+        ) from error
     finally:
         for future in futures:
             future.release()
