@@ -179,7 +179,9 @@ def main() -> None:
     if asked.only != "logistic":
         traces["`SVC`"] = kernel_fits(int(300_000 * asked.share), asked.features)
     if asked.only != "svm":
-        traces["`LogisticRegression`"] = logistic_fits(int(1e6 * asked.share), asked.features, asked.peer)
+        traces["`LogisticRegression`"] = logistic_fits(
+            int(1e6 * asked.share), asked.features, asked.peer
+        )
     print_rounds(traces)
 
 
