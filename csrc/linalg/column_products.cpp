@@ -8,7 +8,7 @@ namespace {
 double pair_count(Index size, Index first) { return 0.5 * (size + first) * (size - first); }
 
 double dense_cycles(Index rows, Index size, Index first) {
-  return (rows + 50.0) * (size + (pair_count(size, first) / 16));
+  return (rows + 50.0) * (size + (pair_count(size, first) / 24));
 }
 
 double sparse_cycles(Index rows, Index size, Index first, double stored) {

@@ -95,7 +95,7 @@ Costs ColumnDesign::costs(Indices set, Index known) const {
   const double stored = stored_in(set);
   const Index size = std::ssize(set);
   return {column_product_cycles(columns_->rows(), size, known, stored),
-          (60.0 * size) + ((columns_->sparse() ? 2.5 : 1) * stored)};
+          (60.0 * size) + ((columns_->sparse() ? 2.5 : 1) * stored), columns_->sparse() ? 4.0 : 30.0};
 }
 
 Index ColumnDesign::cheap_growth(Index size) const {

@@ -37,6 +37,8 @@ struct Costs {
   double products = 0;
   /// Of one sweep of `descend`. Infinite if that is not offered.
   double sweep = infinity;
+  /// How many sweeps a solve is expected to take.
+  double usual_sweeps = 0;
 };
 
 /// Below, X and y are as the model sees them, and every sum over rows is weighted.

@@ -66,7 +66,7 @@ WorkingSet::Order WorkingSet::order() const {
 bool WorkingSet::products_pay(const Costs& costs) const {
   if (costs.sweep == infinity) return true;
   if (size() > most_with_products) return false;
-  constexpr double usual_sweeps = 12;
+  const double usual_sweeps = costs.usual_sweeps;
   const double sweep = 0.15 * size() * size();
   return costs.products + (usual_sweeps * sweep) <= (usual_sweeps * costs.sweep) + spent_ + 2e5;
 }
@@ -86,7 +86,7 @@ coordinate::Effort WorkingSet::solve(const coordinate::Budget& budget, double fi
   } else {
     effort = solve_by_columns(budget, finest);
     // Only the sweeps beyond the usual few show that products would have been better.
-    spent_ += costs.sweep * static_cast<double>(std::max<Index>(effort.sweeps - 8, 0));
+    spent_ += costs.sweep * static_cast<double>(std::max<Index>(effort.sweeps - 10, 0));
   }
   std::ranges::fill(heading, 0);
   return effort;
