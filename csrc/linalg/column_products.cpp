@@ -14,7 +14,7 @@ double dense_cycles(Index rows, Index size, Index first) {
 double sparse_cycles(Index rows, Index size, Index first, double stored) {
   const double density = stored / (static_cast<double>(rows) * size);
   const double pairs = pair_count(size, first);
-  return (stored * (10 + (20.0 * (size - first) / size))) +
+  return (stored * (20 + (20.0 * (size - first) / size))) +
          (pairs * (4 + (2.0 * rows * density * density)));
 }
 

@@ -97,11 +97,15 @@ std::unique_ptr<Columns> columns_of(const DataView& data, const Team& team) {
 }
 
 std::vector<ColumnFrame> frames_of(const Columns& columns, const RowWeights& weights,
-                                   const Team& team) {
+                                   const Team& team,
+                                   const std::function<void(Index, const ColumnFrame&)>& visit) {
   std::vector<ColumnFrame> frames(columns.count());
   const double each = 40 + (columns.sparse() ? columns.rows() / 100.0 : columns.rows() / 2.0);
   team.for_ranges(columns.count(), 8, each, [&](Index begin, Index end, int) {
-    for (Index j = begin; j < end; ++j) frames[j] = columns.frame(j, weights);
+    for (Index j = begin; j < end; ++j) {
+      frames[j] = columns.frame(j, weights);
+      if (visit) visit(j, frames[j]);
+    }
   });
   return frames;
 }

@@ -84,9 +84,10 @@ std::unique_ptr<Columns> columns_of(const DataView& data, const Team& team);
 /// Its sparse half.
 std::unique_ptr<Columns> sparse_columns(const Lines& lines);
 
-/// The frame of every column.
-std::vector<ColumnFrame> frames_of(const Columns& columns, const RowWeights& weights,
-                                   const Team& team);
+/// The frame of every column. `visit` is shown each while that column is still in the cache.
+std::vector<ColumnFrame> frames_of(
+    const Columns& columns, const RowWeights& weights, const Team& team,
+    const std::function<void(Index, const ColumnFrame&)>& visit = {});
 
 /// sums += the sum over k of amounts[k] * (column set[k] - frames[k].shift)
 void add_columns(const Columns& columns, Indices set, std::span<const ColumnFrame> frames,

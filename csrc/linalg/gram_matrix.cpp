@@ -1,5 +1,6 @@
 #include "linalg/gram_matrix.hpp"
 
+#include <array>
 #include <cstring>
 
 #include "base/buffer.hpp"
@@ -113,59 +114,77 @@ Table sum_outer_products(Index rows, Index columns, const Source<T>& source, con
   return gram;
 }
 
-/// Some entries of every row of A, each row padded to whole vectors.
+/// Some entries of the rows of A, each row padded to whole vectors. The later rows are held
+/// together. The earlier ones pass through a thread's own cache, a group at a time.
 template <class T>
 class ColumnPiece {
  public:
   /// Not a power of two, at which rows would compete for the same places in the cache.
   static constexpr Index depth = 63 * 64 / sizeof(T);
 
-  ColumnPiece(Index rows, Index most_columns, const Team& team)
-      : rows_(rows),
+  ColumnPiece(Interval later, Index most_columns, const Team& team)
+      : later_(later),
         room_(round_up(std::min(depth, most_columns), simd_->lanes)),
         team_(&team),
-        values_(rows * room_),
-        starts_(rows) {}
+        held_(later.size() * room_),
+        passing_(team.size() * std::min(group, later.begin) * room_),
+        starts_(later.size()) {}
 
-  void load(const Source<T>& source, Interval columns) {
-    const Index length = columns.size();
-    padded_ = round_up(length, simd_->lanes);
-    team_->for_each(divide_up(rows_, group), 1.0 * rows_ * length, [&](Index task, int) {
-      const Interval rows = members(task, 0, rows_);
-      T* block = &values_[rows.begin * room_];
-      source(rows, columns, block);
-      for (Index i = rows.size() - 1; i >= 0; --i) {
-        T* row = block + (i * padded_);
-        starts_[rows.begin + i] = row;
-        if (padded_ == length) continue;
-        std::memmove(row, block + (i * length), length * sizeof(T));
-        std::fill(row + length, row + padded_, T{0});
-      }
+  void add(const Source<T>& source, Interval columns, double* sums) {
+    const auto [first, rows] = later_;
+    const Index groups = divide_up(later_.size(), group);
+    team_->for_each(groups, 1.0 * later_.size() * columns.size(), [&](Index task, int) {
+      load(source, members(task, first, rows), columns, &held_[task * group * room_],
+           &starts_[task * group]);
     });
-  }
-
-  void add_products(Index first, double* sums) const {
-    const double cycles = product_cycles<T>((rows_ + first) * (rows_ - first) * padded_ / 2);
     const Index earlier = divide_up(first, group);
-    team_->for_each(earlier + divide_up(rows_ - first, group), cycles, [&](Index task, int) {
-      const Interval own =
-          task < earlier ? members(task, 0, first) : members(task - earlier, first, rows_);
-      constexpr Index strip = 12;
-      for (Index j = std::max(own.begin, first); j < rows_; j += strip) {
-        const Index end = std::min(rows_, j + strip);
-        simd_->add_cross_dots(&starts_[own.begin], std::min(own.end, end) - own.begin, &starts_[j],
-                              padded_, {sums + ((j - first) * rows_) + own.begin, end - j, rows_});
+    const double cycles =
+        product_cycles<T>((rows + first) * (rows - first + 20) * columns.size() / 2);
+    team_->for_each(earlier + groups, cycles, [&](Index task, int worker) {
+      if (task >= earlier) {
+        const Index own = task - earlier;
+        multiply(members(own, first, rows), &starts_[own * group], columns.size(), sums);
+        return;
       }
+      std::array<const T*, group> starts{};
+      T* block = &passing_[worker * std::min(group, first) * room_];
+      load(source, members(task, 0, first), columns, block, starts.data());
+      multiply(members(task, 0, first), starts.data(), columns.size(), sums);
     });
   }
 
  private:
+  void load(const Source<T>& source, Interval rows, Interval columns, T* block,
+            const T** starts) const {
+    const Index length = columns.size();
+    const Index padded = round_up(length, simd_->lanes);
+    source(rows, columns, block);
+    for (Index i = rows.size() - 1; i >= 0; --i) {
+      T* row = block + (i * padded);
+      starts[i] = row;
+      if (padded == length) continue;
+      std::memmove(row, block + (i * length), length * sizeof(T));
+      std::fill(row + length, row + padded, T{0});
+    }
+  }
+
+  void multiply(Interval own, const T* const* starts, Index length, double* sums) const {
+    constexpr Index strip = 12;
+    const auto [first, rows] = later_;
+    for (Index j = std::max(own.begin, first); j < rows; j += strip) {
+      const Index end = std::min(rows, j + strip);
+      simd_->add_cross_dots(starts, std::min(own.end, end) - own.begin, &starts_[j - first],
+                            round_up(length, simd_->lanes),
+                            {sums + ((j - first) * rows) + own.begin, end - j, rows});
+    }
+  }
+
   const simd::Routines<T>* simd_ = &simd::routines<T>();
-  Index rows_;
+  Interval later_;
   Index room_;
-  Index padded_ = 0;
   const Team* team_;
-  Buffer<T> values_;
+  Buffer<T> held_;
+  Buffer<T> passing_;
   std::vector<const T*> starts_;
 };
 
@@ -195,10 +214,9 @@ Table later_products(Index rows, Index columns, Index first, const Source<T>& so
                      const Team& team) {
   const Index later = rows - first;
   const auto add = [&](Index begin, Index end, double* sums, const Team& inner) {
-    ColumnPiece<T> piece(rows, end - begin, inner);
+    ColumnPiece<T> piece({first, rows}, end - begin, inner);
     for (Index start = begin; start < end; start += ColumnPiece<T>::depth) {
-      piece.load(source, {start, std::min(end, start + ColumnPiece<T>::depth)});
-      piece.add_products(first, sums);
+      piece.add(source, {start, std::min(end, start + ColumnPiece<T>::depth)}, sums);
     }
   };
   const double cycles =

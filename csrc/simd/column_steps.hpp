@@ -54,7 +54,16 @@ template <class In, class T>
 void copy_column(const In* column, double shift, const double* gains, double scale, Count length,
                  T* out) {
   with_gains(gains, shifted(column, shift), [=](auto scaled) {
-    for (Count k = 0; k < length; ++k) out[k] = static_cast<T>(scaled(Single(), k) * scale);
+    constexpr Count run = 64;
+    const auto copy = [=](Count k) { out[k] = static_cast<T>(scaled(Single(), k) * scale); };
+    Count first = 0;
+    // Pieces of columns are too short for the processor to fetch ahead by itself.
+    for (; first + (9 * run) <= length; first += run) {
+      for (Count k = 0; k < run; k += 64 / sizeof(In))
+        __builtin_prefetch(column + first + (8 * run) + k);
+      for (Count k = 0; k < run; ++k) copy(first + k);
+    }
+    for (; first < length; ++first) copy(first);
   });
 }
 

@@ -10,6 +10,9 @@ void outer_tile(const Factor<T>& a, const Factor<T>& b, Count depth, double sign
                 Count stride) {
   Vector<T> sums[Lines][Vectors];
   unrolled<Lines>([&](auto j) { unrolled<Vectors>([&](auto v) { sums[j][v] = T{0}; }); });
+  unrolled<Lines>([&](auto j) {
+    for (Count i = 0; i < Vectors * lanes<T>; i += 8) __builtin_prefetch(out + (j * stride) + i, 1);
+  });
   const T* left = a.data;
   const T* right = b.data;
   for (Count p = 0; p < depth; ++p, left += a.stride, right += b.stride) {
@@ -62,6 +65,8 @@ void dot_tile(const T* const* a, Count count, const T* const* b, Count depth, do
     left[i] = a[i < count ? i : 0];
     unrolled<Lines>([&](auto j) { sums[j][i] = T{0}; });
   });
+  unrolled<Lines>(
+      [&](auto j) { __builtin_prefetch(out + (j * stride) + streamed_vectors - 1, 1); });
   for (Count p = 0; p < depth; p += lanes<T>) {
     Vector<T> x[streamed_vectors];
     unrolled<streamed_vectors>([&](auto i) { x[i] = load(left[i] + p); });

@@ -4,23 +4,34 @@
 #include "solvers/coordinate/column_solver.hpp"
 
 namespace pyoptim::lasso {
-namespace {
 
-Profile profile_of(const Columns& columns, const RowWeights& weights, bool intercept,
-                   const Team& team) {
-  return {weights.total, intercept, frames_of(columns, weights, team)};
+ColumnDesign::FirstPass::FirstPass(const Columns& columns, const Columns& targets,
+                                   const RowWeights& weights, bool intercept, const Team& team)
+    : profile{weights.total, intercept, {}}, slopes(columns.count()) {
+  const ColumnFrame target = profile.seen(targets.frame(0, weights));
+  std::vector<double> row_slopes(columns.rows());
+  targets.read(0, target.shift, weights.values, -1, {0, columns.rows()}, row_slopes.data());
+  profile.frames = frames_of(columns, weights, team, [&](Index j, const ColumnFrame& frame) {
+    const ColumnFrame seen = profile.seen(frame);
+    slopes[j] =
+        columns.dot(j, seen.shift, row_slopes.data()) + (weights.total * target.rest * seen.rest);
+  });
 }
-
-}  // namespace
 
 ColumnDesign::ColumnDesign(const Columns& columns, const Columns& targets,
                            std::vector<double> weights, bool intercept, const Team& team)
-    : Design(profile_of(columns, {weights, columns.rows()}, intercept, team)),
+    : ColumnDesign({columns, targets, {weights, columns.rows()}, intercept, team}, columns, targets,
+                   weights, team) {}
+
+ColumnDesign::ColumnDesign(FirstPass pass, const Columns& columns, const Columns& targets,
+                           std::vector<double>& weights, const Team& team)
+    : Design(std::move(pass.profile)),
       columns_(&columns),
       targets_(&targets),
       own_weights_(std::move(weights)),
       weights_(own_weights_, columns.rows()),
       team_(team),
+      first_slopes_(std::move(pass.slopes)),
       residual_(columns.rows()),
       row_slopes_(columns.rows()) {}
 
@@ -48,6 +59,7 @@ double ColumnDesign::stored_in(Indices set) const {
 double ColumnDesign::move_to(Indices set, std::span<const double> x) {
   const auto& simd = simd::routines<double>();
   const Index rows = columns_->rows();
+  at_first_point_ = target_ == 0 && set.empty();
   double* r = residual_.data();
   targets_->read(target_, target_shift_, nullptr, -1, {0, rows}, r);
   add_columns(*columns_, set, seen_frames(set), x, r, team_);
@@ -61,10 +73,17 @@ double ColumnDesign::move_to(Indices set, std::span<const double> x) {
 
 void ColumnDesign::slopes(Indices features, std::span<double> out) {
   const Index count = std::ssize(features);
+  if (at_first_point_) {
+    for (Index k = 0; k < count; ++k) out[k] = first_slopes_[features[k]];
+    return;
+  }
   const double each = columns_->sparse() ? 50 : 20 + (0.3 * columns_->rows());
   // The residual adds up to zero, so the rest of a column's mean does not matter.
+  // Passes go back and forth, so each begins with what the last one left in the cache.
+  backwards_ = !backwards_;
   team_.for_ranges(count, 8, each, [&](Index begin, Index end, int) {
-    for (Index k = begin; k < end; ++k) {
+    const Index first = backwards_ ? count - end : begin;
+    for (Index k = first; k < first + end - begin; ++k) {
       const Index j = features[k];
       const double shift = profile().intercept ? profile().frames[j].shift : 0;
       out[k] = columns_->dot(j, shift, row_slopes_.data());
@@ -95,11 +114,12 @@ Costs ColumnDesign::costs(Indices set, Index known) const {
   const double stored = stored_in(set);
   const Index size = std::ssize(set);
   return {column_product_cycles(columns_->rows(), size, known, stored),
-          (60.0 * size) + ((columns_->sparse() ? 2.5 : 1) * stored), columns_->sparse() ? 4.0 : 30.0};
+          (60.0 * size) + ((columns_->sparse() ? 2.5 : 1) * stored),
+          columns_->sparse() ? 2.0 : 60.0};
 }
 
 Index ColumnDesign::cheap_growth(Index size) const {
-  if (columns_->sparse()) return 100 + size;
+  if (columns_->sparse()) return 400 + (size / 4);
   const Index affordable = 12 * columns_->count() / (size + 100);
   return std::min({affordable, columns_->rows() / 8, Index{200}});
 }

@@ -27,6 +27,16 @@ class ColumnDesign final : public Design {
   [[nodiscard]] std::span<const double> residual() const { return residual_; }
 
  private:
+  /// What one pass over X gives: the profile, and the first target's slopes at zero weights.
+  struct FirstPass {
+    FirstPass(const Columns& columns, const Columns& targets, const RowWeights& weights,
+              bool intercept, const Team& team);
+    Profile profile;
+    std::vector<double> slopes;
+  };
+  ColumnDesign(FirstPass pass, const Columns& columns, const Columns& targets,
+               std::vector<double>& weights, const Team& team);
+
   [[nodiscard]] std::vector<ColumnFrame> seen_frames(Indices set) const;
   [[nodiscard]] double stored_in(Indices set) const;
 
@@ -35,6 +45,9 @@ class ColumnDesign final : public Design {
   std::vector<double> own_weights_;
   RowWeights weights_;
   Team team_;
+  std::vector<double> first_slopes_;
+  bool at_first_point_ = false;
+  bool backwards_ = false;
   Index target_ = 0;
   double target_shift_ = 0;
   std::vector<double> residual_;

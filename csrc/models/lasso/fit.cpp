@@ -71,6 +71,9 @@ LassoPath fit_path(Design& design, const AlphaGrid& grid, std::span<const double
   LassoPath path;
   path.alphas = alphas_of(grid, design, run);
   Solver solver(design, 0, start, run);
+  // With the unpenalised weights fitted first, the others stay exactly zero at the largest alpha.
+  const auto& factors = run.options->penalty_factors;
+  if (start.empty() && std::ranges::find(factors, 0) != factors.end()) solver.largest_alpha();
   walk(solver, path.alphas, first_problem, path.report, [&](Index) {
     const SparseModel model = solver.model();
     path.columns.insert(path.columns.end(), model.columns.begin(), model.columns.end());

@@ -16,8 +16,8 @@ Screen::Screen(Design& design, const Penalties& penalties)
   for (Index j = 0; j < std::ssize(units_); ++j) units_[j] = penalties.unit_l1(j);
 }
 
-const std::vector<Outsider>& Screen::scan(double alpha, WorkingSet& members) {
-  constexpr double unknown = std::numeric_limits<double>::max();
+const std::vector<Outsider>& Screen::scan(double alpha, WorkingSet& members, bool keep) {
+  constexpr double unknown = 1e305;
   const Drift drift = design_->drift();
   const bool related = drift.rest < infinity;
   const double kept = related ? std::abs(drift.kept) : 0;
@@ -27,13 +27,13 @@ const std::vector<Outsider>& Screen::scan(double alpha, WorkingSet& members) {
   const Index features = std::ssize(bounds_);
   for (Index j = 0; j < features; ++j)
     bounds[j] = (kept * bounds[j]) + (rest * lengths_[j]) + extra;
-  for (const Index j : members.features) bounds[j] = unknown;
+  for (const Index j : members.features) bounds[j] = keep ? 0 : unknown;
 
   Index count = 0;
   const auto list = [&, out = unsure_.data()](const auto& threshold) {
     for (Index j = 0; j < features; ++j) {
       out[count] = j;
-      count += bounds[j] > threshold(j) ? 1 : 0;
+      count += bounds[j] <= threshold(j) ? 0 : 1;  // a bound that is NaN proves nothing
     }
   };
   if (units_.size() == 1) {
@@ -54,6 +54,9 @@ const std::vector<Outsider>& Screen::scan(double alpha, WorkingSet& members) {
     } else if (bounds[j] > alpha * unit(j)) {
       found_.push_back({j, slope});
     }
+  }
+  if (keep) {
+    for (const Index j : members.features) bounds[j] = unknown;
   }
   return found_;
 }

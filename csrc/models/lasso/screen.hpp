@@ -17,9 +17,9 @@ class Screen {
  public:
   Screen(Design& design, const Penalties& penalties);
 
-  /// At the design's residual, writes the members' slopes and returns every other column whose
-  /// slope is beyond its L1 penalty at this alpha.
-  const std::vector<Outsider>& scan(double alpha, WorkingSet& members);
+  /// At the design's residual, returns every column outside the set whose slope is beyond its L1
+  /// penalty at this alpha. It writes the members' slopes too, unless it is to `keep` them.
+  const std::vector<Outsider>& scan(double alpha, WorkingSet& members, bool keep);
 
   [[nodiscard]] double length(Index j) const { return lengths_[j]; }
 

@@ -10,7 +10,7 @@ namespace {
 /// A column whose slope is this share of its L1 penalty is likely to be needed soon.
 constexpr double near_share = 0.93;
 /// A member at zero whose slope is under this share of its L1 penalty gives up its slot.
-constexpr double far_share = 0.8;
+constexpr double far_share = 0.85;
 constexpr double rounding = 32 * unit_roundoff<double>;
 
 std::string describe(Status status, double optimality, double floor, const LassoOptions& options) {
@@ -89,10 +89,11 @@ Solver::Solver(Design& design, Index target, std::span<const double> start, cons
   }
 }
 
-void Solver::evaluate() {
+void Solver::evaluate(bool estimate) {
+  estimated_ = estimate;
   squares_ = design_->move_to(members_.features, members_.x);
-  require(std::isfinite(squares_), "The weights to start from, or their bounds, are too large.");
-  outsiders_ = screen_.scan(screened_, members_);
+
+  outsiders_ = screen_.scan(screened_, members_, estimate);
 }
 
 Solver::Assessment Solver::assess() {
@@ -141,7 +142,10 @@ bool Solver::admit() {
     const auto& term = members_.terms[slot];
     if (members_.x[slot] == 0 && term.violation(0, slope) == 0) vacant.push_back(slot);
   }
-  const Index room = std::max({Index{24}, support * 3 / 4, design_->cheap_growth(support)});
+  // Signs that the support will be large, and so worth larger steps.
+  Index boost = 3 * support > size ? 3 : 1;
+  if (size == 0 && 10 * violators > 9 * design_->profile().features()) boost = 2;
+  const Index room = std::max({Index{64}, support / 2, boost * design_->cheap_growth(support)});
   if (std::ssize(ranked) > room) {
     std::ranges::nth_element(ranked, ranked.begin() + room);
     ranked.resize(room);
@@ -164,7 +168,7 @@ void Solver::set_tolerances(const Assessment& state, double share, bool settled)
   const double each = gap / static_cast<double>(members_.size() + 1);
   // No solve may end where it began, and none need be close while the set is still far off.
   const double loosest = state.worst / 4;
-  const double finest = std::max(state.noise / 4, settled ? 0 : state.worst / 10);
+  const double finest = std::max(state.noise / 4, settled ? 0 : state.worst / 20);
   for (Index slot = 0; slot < members_.size(); ++slot) {
     coordinate::Term& term = members_.terms[slot];
     const double length = screen_.length(members_.features[slot]);
@@ -180,11 +184,12 @@ Solver::Assessment Solver::improve(const Assessment& state, Course& course) {
   const std::vector<double> before = members_.x;
   const coordinate::Effort effort = members_.solve({course.sweeps, run_.monitor}, state.noise / 4);
   if (!effort.converged) course.sweeps = std::min<Index>(2 * course.sweeps, 10'000);
-  std::vector<double> expected = members_.slopes;
-  evaluate();
+  const std::vector<double> expected = members_.slopes;
+  evaluate(!settled && members_.solved_roughly());
   Assessment next = assess();
   if (settled && next.worst > state.worst / 8) course.share /= 4;
-  if (!members_.solved_roughly()) return next;
+  const bool diverged = !std::isfinite(next.objective + next.floor);
+  if (!members_.solved_roughly() && !diverged) return next;
 
   // Float32 products serve for as long as the slopes that they predict come true.
   double surprise = 0;
@@ -193,7 +198,7 @@ Solver::Assessment Solver::improve(const Assessment& state, Course& course) {
     if (length == 0) continue;
     surprise = std::max(surprise, std::abs(members_.slopes[slot] - expected[slot]) / length);
   }
-  const bool worse = next.objective > state.objective + (4 * state.floor);
+  const bool worse = diverged || next.objective > state.objective + (4 * state.floor);
   if (worse || surprise > (state.worst / 8) + next.noise) members_.demand_exactness();
   if (!worse) return next;
   members_.x = before;
@@ -227,6 +232,9 @@ void Solver::solve(double alpha, double next_alpha, Index problem, LassoReport& 
   Summary summary;
   Course course;
   Assessment state = assess();
+  require(
+      std::isfinite(state.objective),
+      "The objective overflows: alpha, the weights to start from or their bounds are too large.");
   // Where y is all zeros, only bounds can make a gap, and they give it its scale.
   if (scale_ == 0) scale_ = squares_;
   const double unit = scale_ > 0 ? scale_ : 1;
@@ -235,6 +243,10 @@ void Solver::solve(double alpha, double next_alpha, Index problem, LassoReport& 
     summary.history.push_back(progress);
     course.note(state);
     const std::optional<Status> stop = run_.monitor->report(progress, *run_.team);
+    if (estimated_ && (stop || course.verdict(state, goal(), *run_.options))) {
+      evaluate();
+      state = assess();
+    }
     const std::optional<Status> verdict = course.verdict(state, goal(), *run_.options);
     if (verdict || stop) {
       summary.status = verdict ? *verdict : *stop;

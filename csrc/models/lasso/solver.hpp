@@ -47,7 +47,8 @@ class Solver {
   };
   class Course;
 
-  void evaluate();
+  /// An `estimate` keeps the members' slopes as the inner solver left them.
+  void evaluate(bool estimate = false);
   Assessment assess();
   bool admit();
   void set_tolerances(const Assessment& state, double share, bool settled);
@@ -69,6 +70,7 @@ class Solver {
   double screened_ = infinity;
   std::span<const Outsider> outsiders_;
   double squares_ = 0;
+  bool estimated_ = false;
   /// The members and then the outsiders, as last assessed.
   std::vector<Variable> variables_;
 

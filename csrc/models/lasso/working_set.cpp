@@ -66,7 +66,10 @@ WorkingSet::Order WorkingSet::order() const {
 bool WorkingSet::products_pay(const Costs& costs) const {
   if (costs.sweep == infinity) return true;
   if (size() > most_with_products) return false;
-  const double usual_sweeps = costs.usual_sweeps;
+  // An L2 penalty that is a fair share of the curvature keeps the conditioning mild.
+  const bool damped = size() > 0 && terms[0].l2 > 0.02 * length(0) * length(0);
+  const double usual_sweeps = costs.usual_sweeps / (damped ? 8 : 1);
+
   const double sweep = 0.15 * size() * size();
   return costs.products + (usual_sweeps * sweep) <= (usual_sweeps * costs.sweep) + spent_ + 2e5;
 }
@@ -86,7 +89,7 @@ coordinate::Effort WorkingSet::solve(const coordinate::Budget& budget, double fi
   } else {
     effort = solve_by_columns(budget, finest);
     // Only the sweeps beyond the usual few show that products would have been better.
-    spent_ += costs.sweep * static_cast<double>(std::max<Index>(effort.sweeps - 10, 0));
+    spent_ += costs.sweep * std::max(effort.work - 20, 0.0);
   }
   std::ranges::fill(heading, 0);
   return effort;
@@ -114,7 +117,8 @@ coordinate::Effort WorkingSet::solve_by_columns(const coordinate::Budget& budget
   if (set.empty()) return effort;
   const coordinate::Effort finish = design_->descend(set, strict, values, budget);
   for (Index k = 0; k < std::ssize(set); ++k) x[slots_[set[k]]] = values[k];
-  return {effort.converged && finish.converged, effort.sweeps + (finish.sweeps / 2)};
+  return {effort.converged && finish.converged, effort.sweeps,
+          effort.work + (finish.work * std::ssize(set) / size())};
 }
 
 void WorkingSet::make_room() {

@@ -29,20 +29,19 @@ class ColumnDescent {
     Effort effort;
     remember();
     while (!effort.converged && budget.allows(effort.sweeps)) {
-      ++effort.sweeps;
       const bool whole = active.size() == all.size();
-      if (sweep(active)) {
-        effort.converged = whole || sweep_resting(active);
-      } else if (whole) {
-        std::erase_if(active, [&](Index k) { return !terms_[k].is_free(x_[k]); });
-      }
+      const bool within = sweep(active);
+      ++effort.sweeps;
+      effort.converged = whole && within;
       remember();
-      if (effort.converged || std::ssize(trail_) <= memory) continue;
-      extrapolate();
+      const bool due = std::ssize(trail_) > memory;
+      if (due && !within) extrapolate();
+      if (!due && !within) continue;
       trail_.clear();
       remember();
-      if (effort.sweeps % (2 * memory) == 0) active = all;
+      active = all;
     }
+    effort.work = work_ / std::max(1.0, stored(all));
     return effort;
   }
 
@@ -55,8 +54,11 @@ class ColumnDescent {
   }
 
  private:
-  /// True if every variable was within its tolerance.
-  bool sweep(Indices variables) {
+  /// True if every variable was within its tolerance. Those that needed no step are taken off the
+  /// list, so the last sweeps are spent on the few that are slow to settle.
+  bool sweep(std::vector<Index>& variables) {
+    work_ += stored(variables);
+    Index kept = 0;
     const Columns& columns = *problem_->columns;
     const Index between_polls = 1 + (1'000'000 / (columns.rows() + 1));
     bool within = true;
@@ -76,20 +78,16 @@ class ColumnDescent {
       const double best = term.minimiser(x_[k], slope, frame.squares);
       columns.add(j, frame.shift, problem_->weights.values, best - x_[k], u_.data());
       move(k, best);
+      variables[kept++] = k;
     }
+    variables.resize(kept);
     return within;
   }
 
-  /// Sweeps the variables that are not active, and makes active those that come free.
-  bool sweep_resting(std::vector<Index>& active) {
-    std::vector<Index> resting;
-    std::ranges::set_difference(index_range(0, std::ssize(x_)), active,
-                                std::back_inserter(resting));
-    const bool within = sweep(resting);
-    std::ranges::copy_if(resting, std::back_inserter(active),
-                         [&](Index k) { return terms_[k].is_free(x_[k]); });
-    std::ranges::sort(active);
-    return within;
+  [[nodiscard]] double stored(Indices variables) const {
+    Index count = 0;
+    for (const Index k : variables) count += problem_->columns->stored(problem_->set[k]) + 20;
+    return static_cast<double>(count);
   }
 
   void move(Index k, double to) {
@@ -160,6 +158,7 @@ class ColumnDescent {
   double sum_;
   /// What reading the columns less their shifts has taken from every prediction.
   double shifted_ = 0;
+  double work_ = 0;
   std::vector<std::vector<double>> trail_;
 };
 

@@ -1,5 +1,6 @@
 #include "solvers/coordinate/gram_solver.hpp"
 
+#include <array>
 #include <utility>
 
 namespace pyoptim::coordinate {
@@ -35,7 +36,7 @@ Effort GramSolver::minimise(SquareView matrix, std::span<const Term> terms, std:
       credit_ = 0;
       if (solved()) break;
     }
-    credit_ += sweep(std::exchange(on_best_face, false));
+    credit_ += sweep(std::exchange(on_best_face, false), team);
   }
   effort.converged = true;
   return effort;
@@ -59,21 +60,52 @@ bool GramSolver::solved() const {
   return true;
 }
 
-/// Returns the cycles that it took.
-double GramSolver::sweep(bool kinks_only) {
+/// Returns the cycles that it took. Within a block, a step updates only the block's own slopes.
+/// The others then get all of its steps at once, which reads H faster, and on several threads.
+double GramSolver::sweep(bool kinks_only, const Team& team) {
+  constexpr Index block = 64;
   const Index size = std::ssize(x_);
   Index steps = 0;
-  for (Index j = 0; j < size; ++j) {
-    const Term& term = terms_[j];
-    if (term.violation(x_[j], gradient_[j]) <= negligible_share * term.tolerance) continue;
-    if (kinks_only && is_free(j)) continue;
-    const double* column = matrix_.column(j);
-    const double best = term.minimiser(x_[j], gradient_[j], column[j]);
-    simd_->add_row(column, nullptr, nullptr, best - x_[j], size, gradient_.data());
-    x_[j] = best;
-    ++steps;
+  std::array<double, block> slopes{};
+  std::vector<Index> moved;
+  std::vector<double> moves;
+  for (Index first = 0; first < size; first += block) {
+    const Index count = std::min(block, size - first);
+    std::copy_n(&gradient_[first], count, slopes.begin());
+    moved.clear();
+    moves.clear();
+    for (Index j = first; j < first + count; ++j) {
+      const Term& term = terms_[j];
+      const double slope = slopes[j - first];
+      if (term.violation(x_[j], slope) <= negligible_share * term.tolerance) continue;
+      if (kinks_only && is_free(j)) continue;
+      const double* column = matrix_.column(j);
+      const double best = term.minimiser(x_[j], slope, column[j]);
+      moved.push_back(j);
+      moves.push_back(best - std::exchange(x_[j], best));
+      simd_->add_row(column + first, nullptr, nullptr, moves.back(), count, slopes.data());
+    }
+    update_gradient(moved, moves, team);
+    steps += std::ssize(moved);
   }
-  return static_cast<double>((15 * size) + (steps * (60 + (size / 3))));
+  return static_cast<double>((15 * size) + (steps * (80 + (size / 3))));
+}
+
+void GramSolver::update_gradient(Indices moved, std::span<const double> moves, const Team& team) {
+  if (moved.empty()) return;
+  const Index size = std::ssize(x_);
+  const Index length = round_up(divide_up(size, std::clamp<Index>(size / 256, 1, team.size())), 8);
+  team.for_each(divide_up(size, length), 0.7 * size * std::ssize(moved), [&](Index task, int) {
+    const Index first = task * length;
+    std::array<const double*, 8> columns{};
+    for (Index k = 0; k < std::ssize(moved); k += 8) {
+      const Indices some = slice(moved, k, 8);
+      std::ranges::transform(some, columns.begin(),
+                             [&](Index j) { return matrix_.column(j) + first; });
+      simd_->add_rows(columns.data(), &moves[k], std::ssize(some), std::min(length, size - first),
+                      &gradient_[first]);
+    }
+  });
 }
 
 /// What it would take to make the factor that of the free variables.
@@ -144,11 +176,10 @@ bool GramSolver::newton_steps(double allowance, const Team& team) {
   const std::vector<Index> moving = factored_;
   std::vector<double> steps(moving.size());
   std::vector<double> slopes(x_.size());
-  std::vector<const double*> columns;
-  for (const Index j : moving) {
-    steps[columns.size()] = x_[j];
+  for (Index k = 0; k < std::ssize(moving); ++k) {
+    const Index j = moving[k];
+    steps[k] = x_[j];
     slopes[j] = terms_[j].free_slope(x_[j], gradient_[j]);
-    columns.push_back(matrix_.column(j));
   }
   bool arrived = search(slopes);
   // Stopping early would waste the factor: coordinate steps free the same variables again.
@@ -160,8 +191,7 @@ bool GramSolver::newton_steps(double allowance, const Team& team) {
     arrived = search(slopes);
   }
   for (Index k = 0; k < std::ssize(moving); ++k) steps[k] = x_[moving[k]] - steps[k];
-  simd_->add_rows(columns.data(), steps.data(), std::ssize(moving), std::ssize(x_),
-                  gradient_.data());
+  update_gradient(moving, steps, team);
   return arrived;
 }
 

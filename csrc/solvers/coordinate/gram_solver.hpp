@@ -38,7 +38,8 @@ class GramSolver {
  private:
   [[nodiscard]] bool is_free(Index j) const { return terms_[j].is_free(x_[j]); }
   [[nodiscard]] bool solved() const;
-  double sweep(bool kinks_only);
+  double sweep(bool kinks_only, const Team& team);
+  void update_gradient(Indices moved, std::span<const double> moves, const Team& team);
 
   struct Upkeep {
     double cycles;

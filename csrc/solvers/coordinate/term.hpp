@@ -76,6 +76,8 @@ struct Effort {
   /// Whether every violation came within its tolerance. If not, x is still no worse than it was.
   bool converged = false;
   Index sweeps = 0;
+  /// Only by columns: as how many sweeps over all of the variables they count.
+  double work = 0;
 };
 
 }  // namespace pyoptim::coordinate
