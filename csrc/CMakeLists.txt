@@ -58,3 +58,6 @@ if(PYOPTIM_PYTHON)
   target_include_directories(_core PRIVATE .)
   target_link_libraries(_core PRIVATE pyoptim_core)
 endif()
+
+# Lets GCC vectorise the choices inside the losses. No value changes.
+set_source_files_properties(objective/row_terms.cpp PROPERTIES COMPILE_OPTIONS -fno-trapping-math)

@@ -119,7 +119,8 @@ struct SquaredHinge {
     return -2 * y * std::clamp(1 - (y * p), 0.0, reach);
   }
   [[nodiscard]] double curvature(double p, double y) const {
-    return y * p <= 1 && 1 - (y * p) <= reach ? 2 : 0;
+    const double unless_straight = 1 - (y * p) <= reach ? 2 : 0;
+    return y * p <= 1 ? unless_straight : 0;
   }
 };
 
@@ -160,7 +161,8 @@ struct Rounded {
   /// How far p is from where the loss is curved. It is negative there.
   [[nodiscard]] double distance(double p, double y, double before) const {
     const double shifted = y - p + (band * before);
-    const double outwards = lean > 0 ? y * shifted : std::abs(shifted) - width;
+    const double outwards =
+        (2 * lean * y * shifted) + ((1 - (2 * lean)) * (std::abs(shifted) - width));
     return std::abs(outwards - (band / 2)) - (band / 2);
   }
 };

@@ -9,8 +9,7 @@ namespace {
 using Scratch = std::array<double, RowTerms::longest>;
 
 template <class Loss>
-double derive_each(const Loss& loss, const RowTerms& terms, const TermBatch& batch,
-                   bool with_value) {
+double derive_each(Loss loss, const RowTerms& terms, const TermBatch& batch, bool with_value) {
   const double* __restrict y = &terms.targets[batch.first];
   const double* __restrict weights = &terms.weights[batch.first];
   const double* __restrict p = batch.predictions;
@@ -23,7 +22,7 @@ double derive_each(const Loss& loss, const RowTerms& terms, const TermBatch& bat
   return sum;
 }
 
-double derive_each(const losses::Logistic&, const RowTerms& terms, const TermBatch& batch,
+double derive_each(losses::Logistic, const RowTerms& terms, const TermBatch& batch,
                    bool with_value) {
   using losses::Logistic;
   const double* __restrict y = &terms.targets[batch.first];
@@ -160,12 +159,22 @@ Audit RowTerms::audit(const TermBatch& batch, double share) const {
 
 void RowTerms::bridge(const TermBatch& batch) const {
   const losses::Rounded typed = rounded();
-  for (Index i = 0, row = batch.first; i < batch.count; ++i, ++row) {
-    const double distance = typed.distance(batch.predictions[i], targets[row], multipliers[row]);
-    const double miss = std::abs(batch.slopes[i] + (weights[row] * expected[row]));
-    const double secant = miss / (std::max(distance, 0.0) + (band / 2));
-    const double kept = miss > 1e-3 * weights[row] ? secant : 0;
-    batch.curvatures[i] = batch.curvatures[i] > 0 ? batch.curvatures[i] : kept;
+  const double* y = &targets[batch.first];
+  const double* weight = &weights[batch.first];
+  const double* before = &multipliers[batch.first];
+  const double* aim = &expected[batch.first];
+  const double* p = batch.predictions;
+  const double* slopes = batch.slopes;
+  Scratch secants;  // NOLINT(*-init): filled below
+  for (Index i = 0; i < batch.count; ++i) {
+    const double miss = std::abs(slopes[i] + (weight[i] * aim[i]));
+    const double kept = miss > 1e-3 * weight[i] ? miss : 0;
+    secants[i] = kept / (std::max(typed.distance(p[i], y[i], before[i]), 0.0) + (typed.band / 2));
+  }
+  for (Index i = 0; i < batch.count; ++i) {
+    const double own = batch.curvatures[i];
+    const double secant = secants[i];
+    batch.curvatures[i] = own > 0 ? own : secant;
   }
 }
 

@@ -17,21 +17,24 @@ double knob(const char* name, double otherwise) {
 /// The most variables in one Hessian. Beyond that, steps take the worst violators in turn.
 constexpr Index largest_hessian = 3000;
 
-/// The `count` candidates whose violations are largest beside their L1 penalties.
-std::vector<Index> worst_of(std::vector<Index> candidates, Index count, std::span<const Term> terms,
-                            const Point& x, const Point& gradient) {
-  if (std::ssize(candidates) <= count) return candidates;
-  std::vector<std::pair<double, Index>> ranked;
-  ranked.reserve(candidates.size());
-  for (const Index j : candidates) {
-    const double violation = terms[j].violation(x[j], gradient[j]);
-    ranked.emplace_back(-violation / (terms[j].l1 + 1e-100), j);
+/// A variable under its violation, negated and relative to its L1 penalty.
+using Ranked = std::pair<double, Index>;
+
+Ranked rank(const Term& term, Index j, double violation) {
+  return {-violation / (term.l1 + 1e-100), j};
+}
+
+/// The `count` worst, in rising order.
+std::vector<Index> worst_of(std::vector<Ranked> ranked, Index count) {
+  if (std::ssize(ranked) > count) {
+    std::ranges::partial_sort(ranked, ranked.begin() + count);
+    ranked.resize(count);
   }
-  std::ranges::nth_element(ranked, ranked.begin() + count);
-  candidates.resize(count);
-  for (Index k = 0; k < count; ++k) candidates[k] = ranked[k].second;
-  std::ranges::sort(candidates);
-  return candidates;
+  std::vector<Index> chosen;
+  chosen.reserve(ranked.size());
+  for (const auto& [score, j] : ranked) chosen.push_back(j);
+  std::ranges::sort(chosen);
+  return chosen;
 }
 
 }  // namespace
@@ -39,12 +42,13 @@ std::vector<Index> worst_of(std::vector<Index> candidates, Index count, std::spa
 WorkingSet choose_variables(std::span<const Term> terms, const Point& x, const Point& gradient,
                             const Workload& work) {
   std::vector<Index> free;
-  std::vector<Index> violators;
+  std::vector<Ranked> violators;
+  violators.reserve(x.size());
   for (Index j = 0; j < std::ssize(x); ++j) {
     if (terms[j].is_free(x[j])) {
       free.push_back(j);
-    } else if (terms[j].violation(x[j], gradient[j]) > 0) {
-      violators.push_back(j);
+    } else if (const double violation = terms[j].violation(x[j], gradient[j]); violation > 0) {
+      violators.push_back(rank(terms[j], j, violation));
     }
   }
   // Even the first set should cost about as much to solve as a pass does.
@@ -55,7 +59,7 @@ WorkingSet choose_variables(std::span<const Term> terms, const Point& x, const P
                  std::min(all, std::max<Index>(std::ssize(free) * knob("GROWSET", 1),
                                                static_cast<Index>(least)))};
   set.waiting = all - set.entering;
-  std::ranges::merge(free, worst_of(std::move(violators), set.entering, terms, x, gradient),
+  std::ranges::merge(free, worst_of(std::move(violators), set.entering),
                      std::back_inserter(set.variables));
   return set;
 }
@@ -208,8 +212,11 @@ void ProximalIterate::step(Indices variables) {
   if (loss_.curved_rows > 0 && prefers_columns(std::ssize(variables))) {
     search(target_by_columns(variables));
   } else {
-    search(target_by_hessian(worst_of({variables.begin(), variables.end()}, largest_hessian, terms_,
-                                      x_, loss_.gradient)));
+    std::vector<Ranked> ranked;
+    for (const Index j : variables) {
+      ranked.push_back(rank(terms_[j], j, terms_[j].violation(x_[j], loss_.gradient[j])));
+    }
+    search(target_by_hessian(worst_of(std::move(ranked), largest_hessian)));
   }
 }
 

@@ -63,10 +63,14 @@ Table dense_gram(const RowLosses& losses, const Variables& variables, const Pick
     scales[k] = sizeof(T) == 4 && amount < 1e-20 ? 0 : std::sqrt(amount);  // no subnormals
   }
   const Index outputs = losses.shape().outputs;
+  const Index ahead = losses.rows().mean_length() < 128 ? 8 : 1;
   const std::function<void(Interval, Interval, T*)> source = [&](Interval rows, Interval part,
                                                                  T* out) {
     for (Index k = rows.begin; k < rows.end; ++k, out += part.size()) {
       const Index i = picks.positions[k];
+      if (k + ahead < std::ssize(scales) && variables.consecutive && variables.size() > 1) {
+        losses.rows().prefetch(losses.members()[picks.positions[k + ahead]]);
+      }
       write_row(losses.rows(), losses.members()[i], variables, part, scales[k], out);
       const double* probabilities = losses.curvatures() + (i * outputs);
       for (Index a = part.begin; by_probability && a < part.end; ++a) {

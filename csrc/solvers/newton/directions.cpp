@@ -70,12 +70,6 @@ Point Directions::quasi_newton(const Point& gradient) const {
     add_scaled(-amounts[k], pairs_[k].change, direction);
   }
   precondition(direction);
-  if (!pairs_.empty() && knob("SCALE", 1)) {
-    Point moved = pairs_.back().change;
-    precondition(moved);
-    const double scale = pairs_.back().product / dot(moved, pairs_.back().change);
-    for (double& entry : direction) entry *= scale;
-  }
   for (Index k = 0; k < std::ssize(pairs_); ++k) {
     const auto& [step, change, product] = pairs_[k];
     add_scaled(amounts[k] - (dot(change, direction) / product), step, direction);
@@ -129,7 +123,7 @@ Point Directions::next(LossSum& sum, const Point& gradient, double curved_rows) 
   }
   const bool slow = !(excess_ > 0 && excess_ < knob("SLOW", 0.05) * previous_excess_);
   const double waited = passes_ - passes_at_refresh_;
-  const bool stale = restless_ || (slow && waited >= knob("WAIT", 1) * chosen.passes);
+  const bool stale = restless_ || (slow && waited >= knob("WAIT", 0.6) * chosen.passes);
   if (factors_.empty() ? chosen.passes <= allowance : stale && chosen.passes < infinity) {
     refresh(sum, chosen);
     excess(gradient);

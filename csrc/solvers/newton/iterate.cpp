@@ -27,8 +27,12 @@ double Iterate::excess() {
 void Iterate::step() {
   excess();
   Point direction = directions_->next(*sum_, gradient_, loss_.curved_rows);
+  for (double& entry : direction) entry *= stride_;
+  const double first_slope = dot(gradient_, direction);
   Point change = gradient_;
-  const double step = follow(direction, 0.03, trusting_);
+  const double step = follow(direction, 0.03, true);
+  const double best = stride_ * step * first_slope / (first_slope - dot(gradient_, direction));
+  stride_ = best > 1 ? 1 + (0.5 * (std::min(best, 3.0) - 1)) : 1;
   for (Index j = 0; j < std::ssize(x_); ++j) {
     direction[j] *= step;
     change[j] = gradient_[j] - change[j];
@@ -66,7 +70,7 @@ double Iterate::follow(const Point& direction, double accuracy, bool trusted) {
   if (landed) {
     there = sum_->leap(direction);
     const double slope = dot(there.gradient, direction) + penalty.slope + penalty.curvature;
-    landed = std::abs(slope) <= -10 * accuracy * first_slope;
+    landed = std::abs(slope) <= -15 * accuracy * first_slope;
   } else {
     sum_->aim(direction);
   }
@@ -78,7 +82,6 @@ double Iterate::follow(const Point& direction, double accuracy, bool trusted) {
     step = step > 1e-12 ? step / 8 : 0;
     there = sum_->settle(step);
   }
-  trusting_ = std::abs(step - 1) < 0.3;
   add_scaled(step, direction, x_);
   adopt(std::move(there));
   return step;

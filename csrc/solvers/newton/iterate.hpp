@@ -36,8 +36,8 @@ class Iterate {
   double penalty_ = 0;
   Point gradient_;
   std::optional<double> excess_;
-  /// Whether the last step was about 1, so that the next is worth trying before any search.
-  bool trusting_ = false;
+  /// What the next direction is multiplied by, after steps that turned out longer than 1.
+  double stride_ = 1;
 };
 
 }  // namespace pyoptim::newton
