@@ -78,8 +78,8 @@ double Iterate::follow(const Point& direction, double accuracy, bool trusted) {
     step = find_level(look, first_slope, -accuracy * first_slope);
     there = sum_->settle(step);
   }
-  while (step > 0 && rises(there, step)) {
-    step = step > 1e-12 ? step / 8 : 0;
+  for (int cuts_left = 16; step > 0 && rises(there, step); --cuts_left) {
+    step = cuts_left > 0 ? step / 8 : 0;
     there = sum_->settle(step);
   }
   add_scaled(step, direction, x_);
