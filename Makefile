@@ -15,8 +15,8 @@ install_extra = $(call install_list,["project"]["optional-dependencies"]["$(1)"]
 pip_in = build/$(1)/bin/python -m pip --disable-pip-version-check install --quiet
 
 # Arguments: the source folder, the folder's name under build/, and options.
-cmake_build = $(BIN)/cmake -S $(1) -B build/$(2) -G Ninja -DCMAKE_BUILD_TYPE=Release $(3) \
-	-DPython_EXECUTABLE='$(BIN)/python' && $(BIN)/cmake --build build/$(2)
+cmake_build = Python_ROOT_DIR='$(BIN)/..' $(BIN)/cmake -S $(1) -B build/$(2) -G Ninja \
+	-DCMAKE_BUILD_TYPE=Release $(3) && $(BIN)/cmake --build build/$(2)
 
 # Builds, tests and installs the library alone, and links the C and C++ examples to the result.
 define check_plain_build
