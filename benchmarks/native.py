@@ -16,7 +16,7 @@ from typing import Any
 
 import numpy as np
 from kernel_data import CLASSIFICATION, Data, clusters, friedman
-from timing import print_header, print_row
+from timing import best_seconds, print_header, print_row
 
 import pyoptim
 
@@ -46,13 +46,18 @@ def build(folder: Path) -> None:
     subprocess.check_output(["cmake", "--build", folder])
 
 
-def timed(fit: Callable[[], Any], predict: Callable[[Any], Any]) -> Timed:
+def timed(
+    fit: Callable[[], Any],
+    predict: Callable[[Any], Any],
+    free: Callable[[Any], Any] = lambda _: None,
+) -> Timed:
     """Return the seconds to fit and to predict, and the predictions."""
     start = time.perf_counter()
     model = fit()
-    middle = time.perf_counter()
-    found = predict(model)
-    return middle - start, time.perf_counter() - middle, found
+    seconds = time.perf_counter() - start
+    result = seconds, best_seconds(lambda: predict(model), budget=0.12), predict(model)
+    free(model)
+    return result
 
 
 def through_python(name: str, X: Any, y: Any) -> Timed:
@@ -69,10 +74,9 @@ def through_native(callers: ctypes.CDLL, language: str, name: str, X: Any, y: An
     def apply(model: ctypes.c_void_p) -> Any:
         out = np.empty(len(X))
         predict(model, *matrix, out.ctypes)
-        free(model)
         return out
 
-    return timed(lambda: ctypes.c_void_p(fit(name.encode(), *matrix, y.ctypes)), apply)
+    return timed(lambda: ctypes.c_void_p(fit(name.encode(), *matrix, y.ctypes)), apply, free)
 
 
 def compare_languages(folder: Path, names: list[str], repeats: int) -> None:
