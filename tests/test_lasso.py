@@ -101,7 +101,7 @@ def random_problem(seed):
 
 
 @pytest.mark.filterwarnings("ignore:.*rounding floor")
-@pytest.mark.parametrize("seed", range(120))
+@pytest.mark.parametrize("seed", [*range(120), 2926, 3417])
 def test_awkward_problems_are_solved(seed):
     model, X, y, weights = random_problem(seed)
     truth = Truth(model.fit(X, y, weights), X, y, weights)
@@ -214,3 +214,14 @@ def test_a_solver_object_takes_sparse_x_only_without_an_intercept():
     assert Truth(model.fit(sp.csc_array(X), y), X, y).violation() < 1e-8
     with pytest.raises(ValueError, match="intercept unpenalised on sparse X"):
         model.set_params(fit_intercept=True).fit(sp.csc_array(X), y)
+
+
+@pytest.mark.parametrize("form", [np.asarray, sp.csr_array])
+@pytest.mark.parametrize("shape", [(3, 30), (40, 300), (200, 30)])
+def test_no_penalty_on_dependent_columns_gives_modest_weights(shape, form):
+    X, y = make_data(*shape)
+    X = np.column_stack([X, X[:, :5] + X[:, 5:10]]) + 2
+    model = Lasso(0, tol=1e-10).fit(form(X), y)
+    shortest = linear_model.LinearRegression().fit(X, y)
+    assert_allclose(model.predict(X), shortest.predict(X), atol=1e-3)
+    assert np.linalg.norm(model.coef_) < 100 * np.linalg.norm(shortest.coef_)

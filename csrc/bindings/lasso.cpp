@@ -49,7 +49,7 @@ class Call {
 
   /// Returns `solve(data, options, control)`, which runs without the interpreter lock.
   template <class Solve>
-  auto run(const Solve& solve) const {
+  [[nodiscard]] auto run(const Solve& solve) const {
     const py::gil_scoped_release unlocked;
     return solve(data_, options_, control_);
   }

@@ -21,9 +21,8 @@ double sparse_cycles(Index rows, Index size, Index first, double stored) {
 template <class T>
 Table dense_products(const ColumnChoice& choice, Index first, const RowWeights& weights,
                      const Team& team) {
-  const Index rows = choice.columns->rows();
   const Index size = std::ssize(choice.set);
-  std::vector<double> roots(weights.values == nullptr ? 0 : rows);
+  std::vector<double> roots(weights.values == nullptr ? 0 : choice.columns->rows());
   for (Index i = 0; i < std::ssize(roots); ++i) roots[i] = std::sqrt(weights[i]);
   // In float32, columns are first brought to length 1, so that none is out of range.
   constexpr bool scaled = std::is_same_v<T, float>;
@@ -37,7 +36,8 @@ Table dense_products(const ColumnChoice& choice, Index first, const RowWeights& 
                            roots.empty() ? nullptr : roots.data(), 1 / lengths[k], entries, out);
     }
   };
-  Table products = later_products<T>(size, rows, first, source, team);
+  Table products =
+      later_products<T>(std::ssize(choice.set), choice.columns->rows(), first, source, team);
   for (Index j = first; scaled && j < size; ++j) {
     for (Index i = 0; i <= j; ++i) products(i, j - first) *= lengths[i] * lengths[j];
   }

@@ -120,7 +120,7 @@ template <class T>
 class ColumnPiece {
  public:
   /// Not a power of two, at which rows would compete for the same places in the cache.
-  static constexpr Index depth = 63 * 64 / sizeof(T);
+  static constexpr Index depth = Index{63} * 64 / sizeof(T);
 
   ColumnPiece(Interval later, Index most_columns, const Team& team)
       : later_(later),

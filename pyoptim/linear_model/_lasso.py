@@ -41,7 +41,7 @@ def fitted_attributes(fit: Mapping[str, Any], problem: LassoProblem) -> dict[str
     """Give the core's fit the names and shapes that scikit-learn has for it."""
     intercepts, gaps = fit["intercepts"], fit["gaps"]
     coef = fit["weights"].reshape(len(intercepts), -1)
-    rounds = [max(count, 1) for count in fit["iterations"].tolist()]
+    rounds: Any = [max(count, 1) for count in fit["iterations"].tolist()]
     if len(intercepts) == 1:
         coef, gaps, rounds = coef[0], gaps[0], rounds[0]
     if problem.targets.ndim == 1:

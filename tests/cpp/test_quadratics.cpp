@@ -30,23 +30,24 @@ Table plain_gram(const Table& table) {
   return gram;
 }
 
+FloatBlockSource floats_of(const Table& table, bool turned) {
+  return [&table, turned](Interval rows, Interval columns, float* out) {
+    for (Index i = rows.begin; i < rows.end; ++i) {
+      for (Index j = columns.begin; j < columns.end; ++j) {
+        *out++ = static_cast<float>(turned ? table(j, i) : table(i, j));
+      }
+    }
+  };
+}
+
 void float_products_are_near_the_exact_ones() {
   const Team team({});
   for (const Index size : {1, 10, 49, 250}) {
     const Table table = chained_columns(1100, size, 0.3);
     const Table exact = plain_gram(table);
-    const auto source = [&](bool turned) -> FloatBlockSource {
-      return [&table, turned](Interval rows, Interval columns, float* out) {
-        for (Index i = rows.begin; i < rows.end; ++i) {
-          for (Index j = columns.begin; j < columns.end; ++j) {
-            *out++ = static_cast<float>(turned ? table(j, i) : table(i, j));
-          }
-        }
-      };
-    };
-    const Table gram = gram_of_columns(table.rows, size, source(false), team);
+    const Table gram = gram_of_columns(table.rows, size, floats_of(table, false), team);
     const Index first = size / 3;
-    const Table later = later_products(size, table.rows, first, source(true), team);
+    const Table later = later_products(size, table.rows, first, floats_of(table, true), team);
     for (Index j = 0; j < size; ++j) {
       for (Index i = 0; i < size; ++i) {
         check_near(gram(i, j), exact(i, j), 1e-6 * exact(0, 0));

@@ -24,13 +24,13 @@ ColumnDesign::ColumnDesign(const Columns& columns, const Columns& targets,
                    weights, team) {}
 
 ColumnDesign::ColumnDesign(FirstPass pass, const Columns& columns, const Columns& targets,
-                           std::vector<double>& weights, const Team& team)
+                           std::vector<double>& weights, Team team)
     : Design(std::move(pass.profile)),
       columns_(&columns),
       targets_(&targets),
       own_weights_(std::move(weights)),
       weights_(own_weights_, columns.rows()),
-      team_(team),
+      team_(std::move(team)),
       first_slopes_(std::move(pass.slopes)),
       residual_(columns.rows()),
       row_slopes_(columns.rows()) {}

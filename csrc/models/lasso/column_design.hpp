@@ -35,7 +35,7 @@ class ColumnDesign final : public Design {
     std::vector<double> slopes;
   };
   ColumnDesign(FirstPass pass, const Columns& columns, const Columns& targets,
-               std::vector<double>& weights, const Team& team);
+               std::vector<double>& weights, Team team);
 
   [[nodiscard]] std::vector<ColumnFrame> seen_frames(Indices set) const;
   [[nodiscard]] double stored_in(Indices set) const;

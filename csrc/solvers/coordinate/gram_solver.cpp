@@ -7,7 +7,10 @@ namespace pyoptim::coordinate {
 namespace {
 
 constexpr double absent = -1;
-constexpr double least_ridge = 64 * unit_roundoff<double>;
+/// Far enough above rounding that noise in the slopes cannot carry x along a flat direction.
+constexpr double least_ridge = 1e-12;
+/// More Newton steps than this on the same free variables would only chase rounding.
+constexpr Index most_repeats = 20;
 /// A factor made for a larger l2 still gives descent, and up to this ratio nearly a Newton step.
 constexpr double stale_ratio = 1.25;
 
@@ -26,8 +29,9 @@ Effort GramSolver::minimise(SquareView matrix, std::span<const Term> terms, std:
   added_.resize(x.size(), absent);
   Effort effort;
   bool on_best_face = false;
+  repeats_ = 0;
   for (; !solved(); ++effort.sweeps) {
-    if (!budget.allows(effort.sweeps)) return effort;
+    if (!budget.allows(effort.sweeps) || repeats_ > most_repeats) return effort;
     team.poll();
     // A factor that is nearly up to date is worth keeping so.
     const double allowance = credit_ + (4 * solve_cycles(factor_.size()));
@@ -88,21 +92,23 @@ double GramSolver::sweep(bool kinks_only, const Team& team) {
     update_gradient(moved, moves, team);
     steps += std::ssize(moved);
   }
-  return static_cast<double>((15 * size) + (steps * (80 + (size / 3))));
+  repeats_ = steps == 0 ? repeats_ + 1 : 0;
+  return (15.0 * size) + (steps * (80 + (size / 3.0)));
 }
 
 void GramSolver::update_gradient(Indices moved, std::span<const double> moves, const Team& team) {
   if (moved.empty()) return;
   const Index size = std::ssize(x_);
-  const Index length = round_up(divide_up(size, std::clamp<Index>(size / 256, 1, team.size())), 8);
-  team.for_each(divide_up(size, length), 0.7 * size * std::ssize(moved), [&](Index task, int) {
-    const Index first = task * length;
+  const Index part = round_up(divide_up(size, std::clamp<Index>(size / 256, 1, team.size())), 8);
+  const Index tasks = (size + part - 1) / part;
+  team.for_each(tasks, 0.7 * size * std::ssize(moved), [&](Index task, int) {
+    const Index first = task * part;
     std::array<const double*, 8> columns{};
     for (Index k = 0; k < std::ssize(moved); k += 8) {
       const Indices some = slice(moved, k, 8);
       std::ranges::transform(some, columns.begin(),
                              [&](Index j) { return matrix_.column(j) + first; });
-      simd_->add_rows(columns.data(), &moves[k], std::ssize(some), std::min(length, size - first),
+      simd_->add_rows(columns.data(), &moves[k], std::ssize(some), std::min(part, size - first),
                       &gradient_[first]);
     }
   });

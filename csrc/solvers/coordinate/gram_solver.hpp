@@ -67,6 +67,8 @@ class GramSolver {
   double ridge_ = 0;
   /// The cycles spent on coordinate steps since the last Newton step.
   double credit_ = 0;
+  /// Sweeps in a row that found nothing to move.
+  Index repeats_ = 0;
 };
 
 /// For a matrix that is used once.

@@ -35,7 +35,8 @@ struct Term {
     const double smooth = slope + (l2 * x);
     const double going_up = x < upper ? -smooth - (x >= 0 ? l1 : -l1) : 0;
     const double going_down = x > lower ? smooth - (x <= 0 ? l1 : -l1) : 0;
-    return std::max(std::max(going_up, going_down), 0.0);
+    const double steeper = std::max(going_up, going_down);
+    return std::max(steeper, 0.0);
   }
 
   /// The minimum along this coordinate. Where there is none, x stays.
