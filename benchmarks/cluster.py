@@ -40,12 +40,16 @@ class Trace:
     sent: int = 0
     received: int = 0
     empty_round: float = 0.0
+    shares_replies: bool = False
+    """Whether the workers' replies make up one block, however many they are."""
 
     def projected(self, workers: int) -> float:
         """Return the seconds on more workers: their work divides, and the messages multiply."""
         growth = workers / self.workers
         messaging = self.rounds * self.empty_round
-        transfer = growth * (self.sent + self.received) / BYTES_PER_SECOND
+        transfer = (
+            growth * self.sent + self.received * (1 if self.shares_replies else growth)
+        ) / BYTES_PER_SECOND
         serial = self.seconds - self.waiting
         return serial + max(self.waiting - messaging, 0) / growth + growth * messaging + transfer
 
@@ -73,7 +77,7 @@ def spread(client: Any, values: Any) -> Any:
 
 def trace_fit(model: Any, X: Any, y: Any, workers: int) -> Trace:
     """Fit, and count the rounds."""
-    trace, exchange = Trace(workers), Link.exchange
+    trace, exchange = Trace(workers, shares_replies=isinstance(model, SVC)), Link.exchange
 
     def counted(link: Link, requests: list[bytes]) -> list[bytes] | None:
         start = time.perf_counter()
@@ -172,16 +176,13 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", choices=["svm", "logistic"])
     parser.add_argument("--share", type=float, default=1, help="of the full numbers of rows")
-    parser.add_argument("--features", type=int, default=100)
     parser.add_argument("--peer", choices=["lbfgs", "admm"], default="lbfgs", help="its solver")
     asked = parser.parse_args()
     traces = {}
     if asked.only != "logistic":
-        traces["`SVC`"] = kernel_fits(int(300_000 * asked.share), asked.features)
+        traces["`SVC`"] = kernel_fits(int(300_000 * asked.share), 50)
     if asked.only != "svm":
-        traces["`LogisticRegression`"] = logistic_fits(
-            int(1e6 * asked.share), asked.features, asked.peer
-        )
+        traces["`LogisticRegression`"] = logistic_fits(int(1e6 * asked.share), 100, asked.peer)
     print_rounds(traces)
 
 

@@ -1,8 +1,9 @@
 import pytest
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")
 def shared_cluster():
+    """Closed after each file, since later tests fork, and measure memory."""
     from cluster_tools import start_cluster
 
     with start_cluster() as cluster:

@@ -33,6 +33,7 @@ std::optional<std::vector<std::string>> PythonCluster::exchange(std::span<const 
   return link_.attr("exchange")(sent).cast<std::optional<std::vector<std::string>>>();
 }
 
+// NOLINTNEXTLINE(misc-const-correctness): every topic is bound through one signature
 void bind_cluster(py::module_& module) {
   py::class_<HeldResponder>(module, "Responder").def("answer", answer);
 }
