@@ -23,14 +23,14 @@ def make_splits(
     cv: Any,
     X: Any,
     y: NDArray[Any],
-    groups: ArrayLike | None,
+    metadata: Mapping[str, Any],
     labels: NDArray[np.intp] | None,
     weights: NDArray[np.float64],
 ) -> list[Split]:
     """Return each fold's training and test rows. Only a classifier has `labels`."""
     splitter = check_cv(cv, y, classifier=labels is not None)
     numbers = np.arange(len(y))
-    splits = [(numbers[train], numbers[test]) for train, test in splitter.split(X, y, groups)]
+    splits = [(numbers[train], numbers[test]) for train, test in splitter.split(X, y, **metadata)]
     if not splits:
         raise ValueError("cv gave no splits.")
     counted = weights > 0 if len(weights) else np.ones(len(y), bool)
@@ -47,15 +47,27 @@ def take(X: Any, rows: NDArray[np.integer]) -> Any:
     return X[rows] if isinstance(X, np.ndarray) else _safe_indexing(X, rows)
 
 
-def call_scorer(scorer: Any, model: Any, X: Any, y: ArrayLike, weights: ArrayLike | None) -> float:
+def take_metadata(
+    metadata: Mapping[str, Any], rows: NDArray[np.intp], total: int
+) -> dict[str, Any]:
+    """Pick rows of whatever has a value for each of the `total`."""
+    arrays = {name: np.asarray(value) for name, value in metadata.items()}
+    return {
+        name: array[rows] if array.shape[:1] == (total,) else metadata[name]
+        for name, array in arrays.items()
+    }
+
+
+def call_scorer(
+    scorer: Any, model: Any, X: Any, y: ArrayLike, metadata: Mapping[str, Any]
+) -> float:
     """Score a model, with the weights if the scorer takes them."""
-    if weights is not None:
-        try:
-            return float(scorer(model, X, y, sample_weight=weights))
-        except TypeError as error:
-            if "sample_weight" not in str(error):
-                raise
-            warnings.warn("The scorer takes no sample_weight, so rows count equally.", stacklevel=4)
+    try:
+        return float(scorer(model, X, y, **metadata))
+    except TypeError as error:
+        if list(metadata) != ["sample_weight"] or "sample_weight" not in str(error):
+            raise
+    warnings.warn("The scorer takes no sample_weight, so rows count equally.", stacklevel=4)
     return float(scorer(model, X, y))
 
 

@@ -14,6 +14,7 @@ from pyoptim._folds import Split, make_splits
 from pyoptim._inputs import as_csr, check_column_data, check_targets, check_vector
 from pyoptim._parameters import FRACTION, Rule, check_parameters, one_of, values_of
 from pyoptim._remote import RemoteRows, gathered
+from pyoptim._routing import RoutingSearch
 from pyoptim.linear_model._lasso import fitted_attributes
 from pyoptim.linear_model._lasso_path import enet_path, lasso_path
 from pyoptim.linear_model._lasso_problem import (
@@ -32,7 +33,7 @@ _RATIOS = Rule(
 _RULES = {**LASSO_RULES, **GRID_RULES, "l1_ratio": FRACTION | _RATIOS, "rule": one_of("min", "1se")}
 
 
-class _LassoSearch(LinearRegressor):
+class _LassoSearch(RoutingSearch, LinearRegressor):
     l1_ratio: Any
 
     def fit(
@@ -41,10 +42,12 @@ class _LassoSearch(LinearRegressor):
         y: ArrayLike,
         sample_weight: ArrayLike | None = None,
         groups: ArrayLike | None = None,
+        **params: Any,
     ) -> Self:
         """Search, and refit. Weights count in the errors too, and `groups` go to the splitter."""
+        routed = self._route("fit", sample_weight=sample_weight, groups=groups, **params)
         problem, attributes = self._check(X, y, sample_weight)
-        found = self._solve(problem, self._splits(problem, groups))
+        found = self._solve(problem, self._splits(problem, routed.split))
         self._commit({**attributes, **self._attributes(found, problem)})
         folds = make_result(found["summary"])
         folds.message = f"A fit of the cross-validation fell short. {folds.message}"
@@ -60,12 +63,13 @@ class _LassoSearch(LinearRegressor):
         targets = check_vector(self, check_targets(self, y, X.shape[0]), X.shape[0])
         return make_problem(vars(self), X, targets, sample_weight, 1), attributes
 
-    def _splits(self, problem: LassoProblem, groups: ArrayLike | None) -> int | list[Split]:
+    def _splits(self, problem: LassoProblem, metadata: Mapping[str, Any]) -> int | list[Split]:
         """Return the splits, or only their number if they are plain runs of rows."""
         if self.cv is None or isinstance(self.cv, Integral):
             return 5 if self.cv is None else int(self.cv)
         X = np.empty((len(problem.targets), 0)) if isinstance(problem.X, RemoteRows) else problem.X
-        return make_splits(self.cv, X, problem.targets, gathered(groups), None, problem.weights)
+        local = {name: gathered(value) for name, value in metadata.items()}
+        return make_splits(self.cv, X, problem.targets, local, None, problem.weights)
 
     def _solve(self, problem: LassoProblem, splits: int | list[Split]) -> dict[str, Any]:
         grid, ratios = grid_of(vars(self)), np.atleast_1d(self.l1_ratio)

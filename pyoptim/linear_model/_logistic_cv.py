@@ -12,7 +12,15 @@ from sklearn.metrics import check_scoring
 
 from pyoptim import _core
 from pyoptim._controls import fit_controls, warn_if_short
-from pyoptim._folds import SCORING, Split, call_scorer, make_splits, take, warn_if_any_short
+from pyoptim._folds import (
+    SCORING,
+    Split,
+    call_scorer,
+    make_splits,
+    take,
+    take_metadata,
+    warn_if_any_short,
+)
 from pyoptim._parameters import (
     BOOLEAN,
     CLASS_WEIGHT,
@@ -24,12 +32,13 @@ from pyoptim._parameters import (
     values_of,
 )
 from pyoptim._remote import refuse_dask
+from pyoptim._routing import RoutingSearch
 from pyoptim.linear_model._logistic import SOLVER_NAME, LogisticModel, LogisticRegression
 from pyoptim.linear_model._penalised_loss import LOSS_RULES, Examples
 from pyoptim.objectives import Vector
 
 
-class LogisticRegressionCV(LogisticModel):
+class LogisticRegressionCV(RoutingSearch, LogisticModel):
     """`LogisticRegression` with `C` and `l1_ratio` chosen by cross-validation.
 
     Each fold walks a warm-started path from the smallest C up. The folds share X, and run side by
@@ -115,12 +124,16 @@ class LogisticRegressionCV(LogisticModel):
         y: ArrayLike,
         sample_weight: ArrayLike | None = None,
         groups: ArrayLike | None = None,
+        **params: Any,
     ) -> Self:
         """Search, and refit. Weights count in the scores too, and `groups` go to the splitter."""
         refuse_dask(X, type(self).__name__)
+        routed = self._route("fit", sample_weight=sample_weight, groups=groups, **params)
         examples = self._check(X, y, sample_weight)
         truth = examples.attributes["classes_"].take(examples.targets)
-        splits = make_splits(self.cv, examples.X, truth, groups, examples.targets, examples.weights)
+        splits = make_splits(
+            self.cv, examples.X, truth, routed.split, examples.targets, examples.weights
+        )
         if self.Cs is None or isinstance(self.Cs, Integral):
             Cs = np.logspace(-4, 4, self.Cs or 10)
         else:
@@ -130,7 +143,7 @@ class LogisticRegressionCV(LogisticModel):
         if scoring not in ("accuracy", "neg_log_loss"):
             # A scorer gets rows of the caller's own data frame and series.
             scored = X if hasattr(X, "columns") else examples.X, y if hasattr(y, "iloc") else truth
-            scoring = self._fold_scorer(examples, scored, splits)
+            scoring = self._fold_scorer(examples, scored, splits, routed.score)
 
         shape = len(splits), len(ratios), len(Cs)
         options = self._options(examples.X.shape[1], vars(self), Cs[0], ratios[0])
@@ -159,10 +172,13 @@ class LogisticRegressionCV(LogisticModel):
             warn_if_short(self.result_, stacklevel=2)
         return self
 
-    def score(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
+    def score(
+        self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None, **params: Any
+    ) -> float:
         """Score the model by `scoring`."""
+        routed = self._route("score", sample_weight=sample_weight, **params)
         return call_scorer(
-            check_scoring(self, self.scoring or "accuracy"), self, X, y, sample_weight
+            check_scoring(self, self.scoring or "accuracy"), self, X, y, routed.score
         )
 
     def _with_intercepts(self, fit: Mapping[str, Any]) -> Vector:
@@ -170,17 +186,21 @@ class LogisticRegressionCV(LogisticModel):
         return np.column_stack([coef, fit["intercepts"]]) if self.fit_intercept else coef
 
     def _fold_scorer(
-        self, examples: Examples, scored: tuple[Any, Any], splits: Sequence[Split]
+        self,
+        examples: Examples,
+        scored: tuple[Any, Any],
+        splits: Sequence[Split],
+        metadata: Mapping[str, Any],
     ) -> Callable[[Vector, Vector, int, float, float], float]:
         """Return what the core calls to score a fold's model by `scoring`."""
         scorer = check_scoring(self, self.scoring)
         shared = {name: vars(self)[name] for name in vars(LogisticRegression()).keys() & vars(self)}
 
         @lru_cache(maxsize=1)
-        def held_out(split: int) -> tuple[Any, Any, Vector | None]:
+        def held_out(split: int) -> tuple[Any, Any, dict[str, Any]]:
             test = splits[split][1]
-            weights = examples.weights[test] if len(examples.weights) else None
-            return take(scored[0], test), take(scored[1], test), weights
+            picked = take_metadata(metadata, test, len(examples.targets))
+            return take(scored[0], test), take(scored[1], test), picked
 
         def score(coef: Vector, intercepts: Vector, split: int, C: float, ratio: float) -> float:
             model = LogisticRegression(C=C, l1_ratio=ratio, **shared)

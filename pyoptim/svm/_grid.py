@@ -2,7 +2,7 @@
 
 import math
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from itertools import product
 from typing import Any, ClassVar, Self
 
@@ -13,9 +13,18 @@ from sklearn.metrics import check_scoring
 from sklearn.model_selection import ParameterGrid
 
 from pyoptim._controls import warn_if_short
-from pyoptim._folds import REFIT_SHARE, SCORING, call_scorer, make_splits, take, warn_if_any_short
+from pyoptim._folds import (
+    REFIT_SHARE,
+    SCORING,
+    call_scorer,
+    make_splits,
+    take,
+    take_metadata,
+    warn_if_any_short,
+)
 from pyoptim._inputs import check_weights
 from pyoptim._parameters import check_parameters, values_of
+from pyoptim._routing import RoutingSearch
 from pyoptim.solvers._smo import smo_settings
 from pyoptim.svm._machine import GAMMA, KERNEL_RULES, KernelMachine
 from pyoptim.svm._training import Fit, Floats, TrainingData, Trial, fit_grid, penalty_of, uses_gamma
@@ -32,7 +41,7 @@ SEARCH_RULES = {
 }
 
 
-class GridSearch(KernelMachine):
+class GridSearch(RoutingSearch, KernelMachine):
     """Fits every candidate on every fold in one call to the core, and then the best on all rows."""
 
     _estimator: ClassVar[type[KernelMachine]]
@@ -44,16 +53,18 @@ class GridSearch(KernelMachine):
         y: ArrayLike,
         sample_weight: ArrayLike | None = None,
         groups: ArrayLike | None = None,
+        **params: Any,
     ) -> Self:
         """Search, and refit. Weights count in the scores too, and `groups` go to the splitter."""
         started = time.perf_counter()
         check_parameters(self, self._rules)
+        routed = self._route("fit", sample_weight=sample_weight, groups=groups, **params)
         settings = smo_settings(self)
         data = self._check_data(X, y)
         weights = check_weights(sample_weight, data.rows)
         truth = data.targets if data.classes is None else data.classes[data.labels]
         labels = None if data.classes is None else data.labels
-        splits = make_splits(self.cv, data.X, truth, groups, labels, weights)
+        splits = make_splits(self.cv, data.X, truth, routed.split, labels, weights)
         grid = {**self._penalty_grid(data, weights), "gamma": self._gamma_grid(data, weights)}
         candidates = list(ParameterGrid(grid))
 
@@ -64,7 +75,7 @@ class GridSearch(KernelMachine):
         # A scorer gets rows of the caller's own data frame and series.
         scored = (X if hasattr(X, "columns") else data.X), (y if hasattr(y, "iloc") else truth)
         scores, score_times = self._score_folds(
-            data, settings, weights, scored, splits, candidates, fits
+            data, settings, routed.score, scored, splits, candidates, fits
         )
         results = _tabulate(candidates, scores, fit_time, score_times)
         index = int(results["rank_test_score"].argmin())
@@ -90,11 +101,14 @@ class GridSearch(KernelMachine):
         warn_if_short(self.result_, stacklevel=2)
         return self
 
-    def score(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
+    def score(
+        self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None, **params: Any
+    ) -> float:
         """Score the refitted model by `scoring`."""
         self._require_fitted()
         scorer = check_scoring(self.best_estimator_, self.scoring)
-        return call_scorer(scorer, self.best_estimator_, X, y, sample_weight)
+        routed = self._route("score", sample_weight=sample_weight, **params)
+        return call_scorer(scorer, self.best_estimator_, X, y, routed.score)
 
     def _gamma_grid(self, data: TrainingData, weights: Floats) -> list[Any]:
         if self.gammas is not None:
@@ -137,7 +151,7 @@ class GridSearch(KernelMachine):
         self,
         data: TrainingData,
         settings: dict[str, Any],
-        weights: Floats,
+        metadata: Mapping[str, Any],
         scored: tuple[Any, Any],
         splits: Sequence[tuple[NDArray[np.intp], NDArray[np.intp]]],
         candidates: Sequence[Candidate],
@@ -149,7 +163,7 @@ class GridSearch(KernelMachine):
         scorer = _accuracy if plain_accuracy else check_scoring(self._estimator(), self.scoring)
         for fold, (_, test) in enumerate(splits):
             X, y = (take(whole, test) for whole in scored)
-            held_out = X, y, weights[test] if len(weights) else None
+            held_out = X, y, take_metadata(metadata, test, data.rows)
             for index, candidate in enumerate(candidates):
                 started = time.perf_counter()
                 trial, fit = fits[
