@@ -8,6 +8,7 @@ from linear_truth import CLASSIFIERS, MODELS, assert_optimal, make, sample
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.datasets import load_iris
 from sklearn.exceptions import ConvergenceWarning
+from sklearn.svm import SVC
 
 from pyoptim import LinearSVC, LinearSVR, LogisticRegression
 
@@ -34,6 +35,28 @@ def test_an_extreme_feature_gives_the_right_weights_or_a_clear_error(name, value
         assert "olumn 0" in str(error)  # noqa: PT017
         return
     assert_array_equal(model.predict(X), y if value > 1 else 0)
+
+
+@pytest.mark.parametrize("name", ["hinge", "squared-hinge"])
+@pytest.mark.parametrize("scale", [1e6, 1e10, 1e20])
+def test_separable_classes_on_a_huge_scale_get_the_widest_margin_or_an_error(name, scale):
+    X, _ = sample(name)
+    y = X[:, 0] > 0
+    widest = SVC(kernel="linear", C=1e8, tol=1e-9).fit(X, y).coef_
+    try:
+        found = make(name).fit(X * scale, y).coef_
+    except ValueError as error:
+        assert scale == 1e20  # noqa: PT017
+        assert "lost in the rounding" in str(error)  # noqa: PT017
+        return
+    assert_allclose(found * scale, widest, rtol=2e-3)
+
+
+def test_a_constant_column_without_a_penalty_gets_no_weight():
+    X, y = sample("logistic")
+    plain = make("logistic", C=np.inf).fit(X, y)
+    wider = make("logistic", C=np.inf).fit(np.c_[X, np.full(len(X), 0.1)], y)
+    assert_allclose(wider.coef_, np.c_[plain.coef_, 0], rtol=1e-9)
 
 
 @both_storages

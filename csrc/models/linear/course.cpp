@@ -24,14 +24,14 @@ std::string describe(const Summary& summary, double tolerance) {
 }  // namespace
 
 double Course::goal(const Standing& standing) const {
-  const double allowed = tolerance() * size_of(standing);
+  const double allowed = tolerance() * standing.value;
   return std::min(allowed,
                   std::max(std::sqrt(tolerance()) * standing.penalty, tolerance() * allowed));
 }
 
 Progress Course::progress(const Standing& standing) const {
   // Zero is a dual value too, so no gap is above the objective.
-  const double relative = standing.gap <= 0 ? 0 : std::fmin(standing.gap / size_of(standing), 1.0);
+  const double relative = standing.gap <= 0 ? 0 : std::fmin(standing.gap / standing.value, 1.0);
   return {venue_.first_problem, iterations_, problem_->scale * standing.value, relative};
 }
 

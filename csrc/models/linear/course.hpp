@@ -41,9 +41,9 @@ class Course {
   [[nodiscard]] std::uint64_t seed() const { return options_->seed; }
   [[nodiscard]] Index iterations() const { return iterations_; }
 
-  /// What gaps are relative to: the objective, but no less than the rounding of the first one.
-  [[nodiscard]] double size_of(const Standing& standing) const {
-    return standing.value + (unit_roundoff<double> * first_value_);
+  /// Whether the losses have all but vanished, so that their rounding can outweigh the penalty.
+  [[nodiscard]] bool vanishing(const Standing& standing) const {
+    return standing.penalty > 0 && standing.value < 1e-12 * first_value_;
   }
   /// The gap to aim for. It is below the tolerance where the weights change the objective so little
   /// that they could otherwise be far off.

@@ -226,8 +226,7 @@ Outcome hand_over(const Problem& problem, const DualDescent& descent, const Stan
   warm.cold = false;
   RowLosses& losses = *problem.sum->local();
   if (!losses.terms().kinked()) return solve_smooth(warm, descent.x(), course, standing.gap);
-  warm.band =
-      problem.band * std::clamp(std::sqrt(standing.gap / course.size_of(standing)), 0.01, 1.0);
+  warm.band = problem.band * std::clamp(std::sqrt(standing.gap / standing.value), 0.01, 1.0);
   losses.restart(descent.multipliers(), warm.band);
   return solve_kinked(warm, descent.x(), course);
 }
@@ -271,7 +270,7 @@ Outcome solve_dual(const Problem& problem, Point x, Course& course) {
     const double rate = std::log(before / standing.gap) / (descent.passes() - passes);
     const double aimed = std::max(goal, 1e-13 * standing.value);
     const bool slow = slack > aim && rate * budget < std::log(standing.gap / aimed);
-    const bool near_floor = standing.gap <= 1e-13 * course.size_of(standing);
+    const bool near_floor = standing.gap <= 1e-13 * standing.value;
     if (standing.gap <= goal || slow || near_floor || course.idle() > 2) {
       return hand_over(problem, descent, standing, course);
     }

@@ -49,7 +49,7 @@ class InteriorPoint {
         predictions_(losses_->count()),
         total_weight_(2 * sides_ * std::reduce(terms_->weights.begin(), terms_->weights.end())) {
     losses_->predict_at(x_, predictions_);
-    const double level = std::max(value, 1e-9 * total_weight_ * problem.band) / total_weight_;
+    const double level = std::max(value, 1e-280) / total_weight_;
     kinks_.resize(sides_ * losses_->count());
     for_kinks([&](Index i, Kink& kink) {
       kink.sign = sides_ == 1 ? terms_->targets[i] : (&kink == &kinks_[2 * i] ? 1 : -1);
@@ -176,7 +176,7 @@ class InteriorPoint {
 }  // namespace
 
 Outcome solve_interior(const Problem& problem, Point x, double value, Course& course) {
-  constexpr int most_steps = 150;
+  constexpr int most_steps = 400;
   InteriorPoint point(problem, std::move(x), value);
   Outcome best{Status::stalled, point.standing(), point.x(), point.multipliers()};
   for (int step = 0; step < most_steps; ++step) {
@@ -191,7 +191,7 @@ Outcome solve_interior(const Problem& problem, Point x, double value, Course& co
     auto stop = course.report(standing, true);
     if (standing.gap <= course.goal(standing)) stop = Status::converged;
     if (stop) best.status = *stop;
-    const double useful = std::max(1e-3 * course.goal(standing), 1e-15 * course.size_of(standing));
+    const double useful = std::max(1e-3 * course.goal(standing), 1e-15 * standing.value);
     if (stop || !(point.products() > useful)) break;
   }
   return best;

@@ -88,11 +88,10 @@ class KinkedSolver {
   /// Where rounding leaves this dual point worthless, that of a whole Newton step may do; see
   /// solve_smooth.
   void certify_by_step() {
-    if (standing_.gap < course_->size_of(standing_)) return;
+    if (standing_.gap < standing_.value) return;
     const double rest = exact_gap(*problem_, x(), iterate_.loss().gradient,
                                   index_range(0, std::ssize(x())), *course_);
-    if (rest < 1e-20 * course_->size_of(standing_))
-      standing_.gap = std::min(standing_.gap, slack_ + rest);
+    if (rest < 1e-20 * standing_.value) standing_.gap = std::min(standing_.gap, slack_ + rest);
   }
 
   void recompute() {
@@ -253,7 +252,7 @@ Outcome multiply(const Problem& problem, const Point& x, double band, bool impat
   while (!stop) {
     const bool advanced = solver.minimise(course.goal(standing));
     const double goal = course.goal(standing);
-    const bool near_floor = solver.hoped_gap() < 1e-8 * course.size_of(standing);
+    const bool near_floor = solver.hoped_gap() < 1e-8 * standing.value;
     const bool last = solver.hoped_gap() <= goal;
     if (near_floor && (course.tolerance() < 1e-8 || !last)) solver.recompute();
     if (near_floor || last) solver.balance();
@@ -263,8 +262,9 @@ Outcome multiply(const Problem& problem, const Point& x, double band, bool impat
                   standing.value, standing.gap / standing.value);
     stop = course.report(standing, advanced);
     if (standing.gap <= goal) return solver.outcome(Status::converged);
+    if (!stop && impatient && (solver.crawling() || course.vanishing(standing)))
+      return {Status::stalled, standing, solver.x()};
     if (!stop && course.idle() >= patience) stop = Status::rounding_floor;
-    if (!stop && impatient && solver.crawling()) return {Status::stalled, standing, solver.x()};
     if (!stop) solver.narrow(goal);
   }
   solver.recompute();

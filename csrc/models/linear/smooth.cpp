@@ -70,7 +70,7 @@ class SmoothSolver {
   Standing assess(double excess) {
     certified_ = false;
     Standing standing = rough();
-    const double size = course_->size_of(standing);
+    const double size = standing.value;
     const double goal = course_->goal(standing);
     if (problem_->free.empty()) excess = std::min(excess, standing.gap);
     const double wanted = std::max(course_->tolerance() * course_->tolerance(), 1e-22) * size;
@@ -92,7 +92,7 @@ class SmoothSolver {
     // and the dual point of a whole Newton step does not.
     recompute();
     const Standing plain = certify(problem_->free);
-    if (plain.gap <= course_->tolerance() * course_->size_of(plain)) return plain;
+    if (plain.gap <= course_->tolerance() * plain.value) return plain;
     const Standing whole = certify(index_range(0, std::ssize(iterate_.x())));
     return whole.gap < plain.gap ? whole : plain;
   }

@@ -67,6 +67,11 @@ class Trainer {
       Outcome outcome = venue.monitor->out_of_time() && index > 0
                             ? give_up(problem, std::move(x))
                             : solve(problem, std::move(x), course);
+      const Standing& end = outcome.standing;
+      if (outcome.status == Status::rounding_floor && course.vanishing(end) &&
+          end.gap > std::max(options_->tolerance, 1e-2) * end.value) {
+        refuse_scale(C);
+      }
       x = std::move(outcome.x);
       for (double& entry : outcome.dual) entry *= scale;
       fits.push_back({coordinates_.model_of(x, shape),
@@ -114,6 +119,15 @@ class Trainer {
     }
     require(present.size() != 1, "Only one class has rows whose weight is above zero.");
     return present;
+  }
+
+  /// Where the penalty is lost in rounding, the weights could be any that fit.
+  [[noreturn]] void refuse_scale(double C) const {
+    const Point sums = shards_->deviations(Point(extent_.columns));
+    const auto largest = std::max_element(sums.begin() + extent_.columns, sums.end());
+    refuse("Column ", largest - sums.begin() - extent_.columns, " is on a scale of ",
+           std::sqrt(*largest / total_), ", where with C=", C,
+           " the penalty is lost in the rounding of the losses. Scale the data down, or lower C.");
   }
 
   /// Wide enough that most rows start where the rounded loss is curved.
