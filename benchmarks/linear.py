@@ -89,15 +89,16 @@ def compare(label: str, problem: Problem, peers_python: str) -> None:
     notes = []
     with TemporaryDirectory() as folder:
         path = str(Path(folder, "problem.npz"))
-        problem.save(path)
-        ours = seconds_of(sys.executable, path, "pyoptim", target, 60)
+        linear_entrants.save_data(path, problem.X, problem.y)
+        given = path, problem.loss, problem.C
+        ours = seconds_of(sys.executable, *given, "pyoptim", target, 60)
         if isinstance(ours, str):
             raise RuntimeError(f"pyoptim on {label}: {ours}")
         patience = 1 + 20 * ours
         for name in list(ENTRANTS[problem.loss])[1:]:
             if "cholesky" in name and problem.X.shape[1] > 1000:
                 continue  # its Hessian would take gigabytes
-            found = seconds_of(peers_python, path, name, target, patience)
+            found = seconds_of(peers_python, *given, name, target, patience)
             if isinstance(found, str):
                 notes.append(f"{name}: {found}" + f" at {patience:.1f} s" * (found == "cut short"))
             else:

@@ -46,20 +46,21 @@ class Problem:
             losses = (np.abs(scores[:, 0] - self.y) - EPSILON).clip(0) ** (1 + (self.loss != SVR))
         return float(self.C * losses.sum() + (weights**2).sum() / 2)
 
-    def save(self, path: str) -> None:
-        """Write plain arrays, which any version of NumPy reads."""
-        X = self.X
-        parts = [X.data, X.indices, X.indptr] if sp.issparse(X) else [X]
-        np.savez(path, *parts, shape=X.shape, loss=self.loss, y=self.y, C=self.C)
 
-    @classmethod
-    def load(cls, path: str) -> "Problem":
-        """Read what `save` wrote."""
-        stored = np.load(path)
-        X = stored["arr_0"]
-        if X.ndim == 1:
-            X = sp.csr_matrix((X, stored["arr_1"], stored["arr_2"]), shape=tuple(stored["shape"]))
-        return cls(str(stored["loss"]), X, stored["y"], float(stored["C"]))
+def save_data(path: str, X: Any, y: Any) -> None:
+    """Write plain arrays, which any version of NumPy reads."""
+    parts = [X.data, X.indices, X.indptr] if sp.issparse(X) else [X]
+    np.savez(path, *parts, shape=X.shape, layout=getattr(X, "format", "dense"), y=y)
+
+
+def load_data(path: str) -> tuple[Any, Any]:
+    """Read what `save_data` wrote."""
+    stored = np.load(path)
+    X = stored["arr_0"]
+    if X.ndim == 1:
+        layout = getattr(sp, f"{stored['layout']}_matrix")
+        X = layout((X, stored["arr_1"], stored["arr_2"]), shape=tuple(stored["shape"]))
+    return X, stored["y"]
 
 
 def estimator(module: str, problem: Problem, dtype: type = float, **options: Any) -> Fit:
@@ -127,10 +128,10 @@ ENTRANTS: dict[str, dict[str, Callable[[Problem], Fit]]] = {
 }
 
 
-def main(path: str, name: str, target: str, patience: str) -> None:
+def main(path: str, loss: str, C: str, name: str, target: str, patience: str) -> None:
     """Print the seconds at the loosest tol whose objective is within the target."""
     warnings.simplefilter("ignore")
-    problem = Problem.load(path)
+    problem = Problem(loss, *load_data(path), float(C))
     try:
         fit = ENTRANTS[problem.loss][name](problem)
     except ImportError:
