@@ -60,6 +60,7 @@ benchmark: build/installed
 	$(BIN)/python benchmarks/linear.py
 	$(BIN)/python benchmarks/native.py
 	$(BIN)/python benchmarks/cluster.py
+	$(BIN)/python benchmarks/survey.py --json build/survey.json $(if $(PEERS),--peers $(PEERS))
 
 # What a user does: an isolated build of the sdist, a wheel from that, and an empty environment in
 # which it is imported from two folders and linked by outside projects.

@@ -61,7 +61,9 @@ def main() -> None:
     options = parser.parse_args()
     # Text stays text, and the same figures give the same file.
     with rc_context({"svg.fonttype": "none", "svg.hashsalt": "pyoptim"}):
-        draw(read_speedups(options.page.read_text())).savefig(options.picture, metadata={"Date": None})
+        draw(read_speedups(options.page.read_text())).savefig(
+            options.picture, metadata={"Date": None}
+        )
 
 
 if __name__ == "__main__":

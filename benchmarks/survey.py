@@ -83,8 +83,8 @@ def survey(case: Case, options: argparse.Namespace) -> Message:
     return record | {
         "met": ratio >= case.aim and "failure" not in ours,
         "ratio": ratio,
-        "lower_bound": not times,
-        "fastest": fastest if times else "all cut short" if cut else "none",
+        "lower_bound": bool(cut) and not times,
+        "fastest": fastest if times else "none finished",
         "pyoptim": ours,
         "peers": peers,
     }

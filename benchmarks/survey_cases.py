@@ -86,6 +86,7 @@ CURVED = {
 }
 STRAIGHT = {
     "tiny": Data(150, 6),
+    "plane": Data(150, 2),
     "medium": Data(6000, 120),
     "large": Data(150_000, 36),
     "large-f32": Data(60_000, 90, dtype="float32"),
@@ -194,8 +195,8 @@ def descent_cases() -> Iterator[Case]:
         "SubgradientDescent", "medium", objective="Hinge", l2=1e-3, step=0.1, max_iter=200
     )
     steps: dict[str, Any] = {"objective": "LeastSquares", "max_iter": 20_000, "average": True}
-    yield from cases("StochasticGradientDescent", "tiny", **steps)
-    yield from cases("MiniBatchGradientDescent", "tiny", batch_size=16, **steps)
+    yield from cases("StochasticGradientDescent", "plane", **steps)
+    yield from cases("MiniBatchGradientDescent", "plane", batch_size=16, **steps)
 
 
 CASES = [*kernel_cases(), *regression_cases(), *margin_cases(), *descent_cases()]

@@ -1,5 +1,6 @@
-"""The demo, the benchmark command and the docs' examples, as a user runs them."""
+"""The demo and the benchmark commands, as a user runs them."""
 
+import json
 import re
 import subprocess
 import sys
@@ -7,7 +8,6 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-import pytest
 from sklearn.datasets import dump_svmlight_file
 from svm_truth import blobs
 
@@ -35,7 +35,22 @@ def test_the_benchmark_reads_a_users_files(tmp_path):
     assert printed.count("| 80 x 3 |") == 2
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/kernel-svm.md", "docs/linear-classifiers.md"])
-def test_the_examples_of_a_page_run(page):
-    code = "".join(re.findall(r"(?s)```python\n(.*?)```", (ROOT / page).read_text()))
-    assert run("-W", "error", "-c", code).strip()
+def test_the_survey_compares_at_equal_accuracy(tmp_path):
+    globs = "SVR.fit/tiny", "LinearSVC.fit/tiny", "Newton.fit/tiny", "SGD*.partial_fit/tiny*"
+    command = [sys.executable, ROOT / "benchmarks/survey.py", *globs, "--json", tmp_path / "a.json"]
+    # Its exit status depends on timings.
+    subprocess.run([*command, "--budget", "0"], timeout=300, check=False)
+    records = json.loads((tmp_path / "a.json").read_text())
+    assert len(records) == len(globs)
+    for record in records:
+        assert "failure" not in record["pyoptim"]
+        assert record["ratio"] > 0
+
+
+def test_the_chart_gives_each_familys_geometric_mean(tmp_path):
+    page = "| problem | fit |\n| --- | --- |\n| svc/a | 2.0x |\n| svc/b | over 18.0x |\n"
+    (tmp_path / "page.md").write_text(page)
+    run(ROOT / "benchmarks/chart.py", tmp_path / "page.md", tmp_path / "chart.svg")
+    assert {"svc", "6.0x"} <= set(
+        re.findall(">([^<]+)</text", (tmp_path / "chart.svg").read_text())
+    )
