@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from fnmatch import fnmatchcase
 from functools import partial
+from math import inf
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -63,9 +64,10 @@ def race(task: Task, peers_python: str, budget: float) -> tuple[Message, dict[st
             found = ask(python, name, patience=patience, budget=budget, **request)
             if found.get("failure") != UNSUITED:
                 peers[name] = found | {"patience": patience}
-            patience = min(patience, FIRST_CALL + 2 * found.get("seconds", patience))
+            if "seconds" in found:
+                patience = min(patience, FIRST_CALL + 2 * found["seconds"])
     for name, found in peers.items():
-        if ours["quality"] > found.get("quality", ours["quality"]) * (1 + contest.slack):
+        if ours["quality"] > found.get("quality", inf) * (1 + contest.slack):
             ours["failure"] = f"less accurate than {name}"
     return ours, peers
 

@@ -9,6 +9,7 @@ import numpy as np
 import scipy.sparse as sp
 from linear_entrants import EPSILON, SQUARED_SVR, SVR
 from sklearn.metrics.pairwise import rbf_kernel
+from sklearn.preprocessing import normalize
 from survey_quality import Task
 
 LEAST_ROWS = 150
@@ -71,6 +72,8 @@ class Case(NamedTuple):
             given[key] = (largest * np.array(given[key])).tolist()
         if given.get("objective") == "QuadraticProgram":
             y = y.astype(float)
+        if given.get("average"):
+            X = normalize(X)  # or the first fixed steps are unstable, and luck decides
         return Task(self.name, self.method, given, X, y)
 
 
@@ -155,7 +158,7 @@ def margin_cases() -> Iterator[Case]:
     plain: dict[str, Any] = {"C": 1, "fit_intercept": False}
     name = "LogisticRegression"
     yield from cases(name, "tiny large large-f32 wide sparse classes sparse-classes", **plain)
-    yield from cases(name, "medium sparse", "hard", **plain | {"C": 100})
+    yield from cases(name, "medium sparse", "hard", C=100, fit_intercept=False)
     yield from cases(name, "medium sparse", "l1", l1_ratio=1, **plain)
     yield from cases(name, "sparse-f32", "elastic", l1_ratio=0.5, **plain)
     yield from cases(name, "large-f32 classes", methods="predict predict_proba predict_one")
@@ -210,8 +213,8 @@ GROWING = [
 THREADED = [
     Case("SVC", "fit", "threads", Data(60_000, 14, curved=True), {}),
     Case("SVC", "fit", "threads-wide", Data(12_000, 400, curved=True), {}),
-    Case("LogisticRegression", "fit", "threads", Data(400_000, 100), {}),
-    Case("LogisticRegression", "fit", "threads-sparse", Data(300_000, 100_000, 45), {}),
+    Case("LogisticRegression", "fit", "threads", Data(400_000, 100), {"C": 1}),
+    Case("LogisticRegression", "fit", "threads-sparse", Data(300_000, 100_000, 45), {"C": 1}),
     Case("SVCCV", "fit", "threads", Data(5000, 24, curved=True), {}),
     Case(
         "LassoCV",

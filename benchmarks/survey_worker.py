@@ -62,7 +62,8 @@ def compile_ahead(entrant: Any, task: Task) -> None:
 
 def answer(request: Message) -> Message:
     """Prepare an entrant here, and time it in a fork."""
-    task = Task(*request["task"], *load_data(request["path"]))
+    name, method, parameters = request["task"]
+    task = Task(name, method, parameters, *load_data(request["path"]))
     contest = contest_of(task)
     entrant = contest.entrants[request["entrant"]]
     fit = entrant(task)
