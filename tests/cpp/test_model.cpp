@@ -73,6 +73,12 @@ void one_row_allocates_nothing() {
   check_one_row(train_svm({sample.view()}, {.type = SvmType::one_class}).model, sample);
 }
 
+void many_labels_keep_their_rows() {
+  const Sample sample(40, 20, 0.02);
+  const Model model = train_svm(sample.data(), {.C = 100}).model;
+  check(model.labels().size() == 20 && model.predict(sample.view()) == sample.y);
+}
+
 void threads_share_a_model() {
   const Sample sample(20, 3);
   const Model model = train_svm(sample.data()).model;
@@ -153,6 +159,7 @@ void a_fit_can_be_watched_and_abandoned() {
 std::vector<Test> tests() {
   return {
       {"one row allocates nothing", one_row_allocates_nothing},
+      {"many labels keep their rows", many_labels_keep_their_rows},
       {"threads share a model", threads_share_a_model},
       {"an own kernel gives the built-in result", an_own_kernel_gives_the_built_in_result},
       {"a precomputed model survives a file", a_precomputed_model_survives_a_file},

@@ -65,8 +65,12 @@ std::vector<Number> class_numbers(std::span<const double> y, std::span<const dou
   std::vector<Number> numbers;
   numbers.reserve(y.size());
   for (const double label : y) {
-    numbers.push_back(
-        static_cast<Number>(std::ranges::lower_bound(labels, label) - labels.begin()));
+    // Counting has no branch to mispredict, so among a few labels it beats a search.
+    const auto below = [=](double other) { return other < label; };
+    const auto place = labels.size() <= 16
+                           ? std::ranges::count_if(labels, below)
+                           : std::ranges::partition_point(labels, below) - labels.begin();
+    numbers.push_back(static_cast<Number>(place));
   }
   return numbers;
 }

@@ -80,10 +80,12 @@ void trained::check_dataset(const Dataset& data, bool needs_targets) {
 
 std::vector<double> trained::labels_of(std::span<const double> y) {
   std::set<double> labels;
+  std::vector<double> first_few;  // spares most rows the search
   for (const double label : y) {
+    if (std::ranges::count(first_few, label) > 0) continue;
     require(std::isfinite(label) && label == std::floor(label),
             "Labels must be whole numbers, but y holds ", label, ". Is it a regression target?");
-    labels.insert(label);
+    if (labels.insert(label).second && first_few.size() < 16) first_few.push_back(label);
   }
   require(labels.size() >= 2, "The number of classes has to be greater than one; got 1 class.");
   return {labels.begin(), labels.end()};
