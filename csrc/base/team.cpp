@@ -3,6 +3,7 @@
 #include <atomic>
 #include <chrono>
 #include <condition_variable>
+#include <cstdlib>
 #include <exception>
 #include <mutex>
 #include <system_error>
@@ -25,11 +26,24 @@ constexpr double cycles_to_share = 4e4;
 /// Unwinds the other tasks once one has failed. It never reaches the caller.
 struct Cancelled : std::exception {};
 
+/// In a library loaded at run time, a thread's own storage is allocated at its first use, such as a
+/// throw, and glibc ends the process if that fails. So it is claimed while there is room.
+bool claim_thread_storage() {
+  constexpr std::size_t room = std::size_t{32} << 10U;
+  void* volatile probe = std::malloc(room);  // even the nothrow operator new throws inside
+  if (probe == nullptr) return false;
+  std::free(probe);
+  [[maybe_unused]] const volatile int in_flight = std::uncaught_exceptions();
+  return true;
+}
+
 }  // namespace
 
 class Team::Pool {
  public:
-  explicit Pool(std::function<void()> interrupt) : interrupt_(std::move(interrupt)) {}
+  explicit Pool(std::function<void()> interrupt) : interrupt_(std::move(interrupt)) {
+    claim_thread_storage();
+  }
   Pool(const Pool&) = delete;
   Pool& operator=(const Pool&) = delete;
 
@@ -93,6 +107,7 @@ class Team::Pool {
   }
 
   void serve(int worker) {
+    if (!claim_thread_storage()) return;
     for (Index seen = 0; !closing_;) {
       if (!wait_for([&] { return closing_ || epoch_ != seen; })) continue;
       seen = epoch_;

@@ -24,6 +24,8 @@ void CacheMemory::grow() {
   const Index wanted = std::max({Index{1}, smallest_arena / slab_bytes_, slabs_made_ / 4});
   const Index slabs = std::min(wanted, slab_limit_ - slabs_made_);
   try {
+    // Under a cap on address space the rest of the fit needs room too. This is never touched.
+    const RawMemory headroom(8 * std::max(smallest_arena, slab_bytes_));
     free_.reserve(slabs_made_ + slabs);  // so that giving back cannot fail
     arenas_.emplace_back(slabs * slab_bytes_);
   } catch (const std::bad_alloc&) {
