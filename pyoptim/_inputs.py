@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 
 FLOATS = (np.dtype(np.float64), np.dtype(np.float32))
 NO_WEIGHTS: NDArray[np.float64] = np.empty(0)
+MOST_SCORES = 10**8
 ARRAY_CHECKS = {"accept_sparse": "csr", "dtype": FLOATS, "ensure_all_finite": False}
 FEATURE_ATTRIBUTES = ("n_features_in_", "feature_names_in_")
 
@@ -132,6 +133,11 @@ def encode_labels(y: NDArray[Any]) -> tuple[NDArray[Any], NDArray[np.intp]]:
     if len(classes) < 2:
         raise ValueError(
             f"The number of classes has to be greater than one; got {len(classes)} class"
+        )
+    if 2 * len(classes) > len(y) and len(y) * len(classes) > MOST_SCORES:
+        raise ValueError(
+            f"y has {len(classes)} classes in {len(y)} rows, which is too many. "
+            "Is it a target for regression?"
         )
     return classes, labels
 

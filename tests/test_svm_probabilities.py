@@ -56,8 +56,12 @@ def test_sample_weights_count_in_the_calibration():
 
 
 def test_a_class_of_weight_zero_has_no_probability():
-    X, y = blobs(300, 4, 3)
-    assert SVC(probability=True).fit(X, y, y != 1).predict_proba(X)[:, 1].max() < 1e-2
+    for classes in (3, 4):
+        X, y = blobs(300, 4, classes)
+        found = SVC(probability=True).fit(X, y, y != 1).predict_proba(X)
+        without = SVC(probability=True).fit(X[y != 1], y[y != 1]).predict_proba(X)
+        assert not found[:, 1].any()
+        assert_allclose(np.delete(found, 1, axis=1), without, atol=1e-2)
 
 
 def test_probabilities_must_be_asked_for_before_the_fit():

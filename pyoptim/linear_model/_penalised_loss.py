@@ -39,7 +39,6 @@ from pyoptim.linear_model._prediction import SparsifiableEstimator
 from pyoptim.objectives import Vector
 from pyoptim.solvers import Solver
 
-MOST_SCORES = 10**8
 SOLVER = instance("a solver such as GradientDescent()", Solver)
 LOSS_RULES = {
     "dual": BOOLEAN | one_of("auto"),
@@ -110,11 +109,6 @@ class PenalisedLoss(SparsifiableEstimator):
         if not isinstance(self, ClassifierMixin):
             return Examples(X, check_point(given, "y", rows), 0, weights, NO_WEIGHTS, attributes)
         classes, labels = encode_labels(given)
-        if 2 * len(classes) > rows and rows * len(classes) > MOST_SCORES:
-            raise ValueError(
-                f"y has {len(classes)} classes in {rows} rows, whose scores are too many to hold. "
-                "Is it a target for regression?"
-            )
         factors = NO_WEIGHTS
         if self.class_weight is not None:
             factors = weigh_classes(self.class_weight, classes, labels, weights)

@@ -90,7 +90,8 @@ def model_attributes(
 class KernelMachine(StoredEstimator):
     """The base of the kernel SVMs.
 
-    Predictions read only what the fit stored, so a later `set_params` cannot change them.
+    Predictions read only what the fit stored, so a later `set_params` cannot change them. They
+    follow edits to `intercept_`.
     """
 
     _kind: ClassVar[_core.SvmType]
@@ -153,22 +154,27 @@ class KernelMachine(StoredEstimator):
         sign = public_sign(self.n_support_)
         dual = self.dual_coef_.toarray() if sp.issparse(self.dual_coef_) else self.dual_coef_
         slopes, offsets = self._sigmoids
-        arrays = support, self.n_support_, sign * dual, sign * self.intercept_, slopes, offsets
+        intercepts = np.atleast_1d(self.intercept_)
+        arrays = support, self.n_support_, sign * dual, sign * intercepts, slopes, offsets
         return _core.SvmCoefficients(self._kind, *arrays, self._precedence)
 
     def _make_native(self, vectors: Any = None) -> _core.SvmPredictor:
         # A callable kernel is evaluated on the support rows alone.
         support = np.arange(len(self.support_)) if self._function else self.support_
-        return _core.SvmPredictor(
+        native = _core.SvmPredictor(
             native_kernel(self._kernel),
             as_matrix(self.support_vectors_ if vectors is None else vectors),
             self._coefficients(support),
             self._accuracy,
         )
+        self._native_intercepts = np.asarray(self.intercept_).tobytes()
+        return native
 
     def _apply(self, method: Method, X: Any) -> NDArray[Any]:
         """Run one of the native predictor's methods on queries."""
         self._require_fitted()
+        if np.asarray(self.intercept_).tobytes() != self._native_intercepts:
+            self._native = self._make_native()
         controls = quiet_controls(self)
         if self._function is not None:
             X = _callable_kernel.as_rows(X)

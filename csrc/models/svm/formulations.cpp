@@ -46,12 +46,16 @@ class Formulation {
   }
 
   Machine nu_svc() {
-    set_bounds(1, true);
+    // The model does not depend on the scale of the weights, whose squares could leave the range.
+    const int exponent = std::clamp(std::ilogb(std::ranges::max(sample_->weights)), -1000, 1000);
+    const double rescale = std::ldexp(1.0, -exponent);
+    set_bounds(rescale, true);
     std::ranges::fill(problem_.targets, 0.0);
     problem_.geometry.split_by_sign = true;
     problem_.unit.reset();
-    const double mass = std::min({penalty_.nu * total_weight_ / 2, smo::masses_of(problem_.high)[0],
-                                  smo::masses_of(problem_.low)[1]});
+    const double mass =
+        std::min({penalty_.nu * (rescale * total_weight_) / 2, smo::masses_of(problem_.high)[0],
+                  smo::masses_of(problem_.low)[1]});
     start_with({mass, mass});
     Solution solution = solve();
     // Dividing by the margin puts the two classes' free rows at +1 and -1.

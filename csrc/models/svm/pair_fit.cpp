@@ -57,7 +57,7 @@ std::vector<PairFit> fit_pair(const FitContext& context, const Classes& classes,
     PairFit& pair = path.emplace_back();
     if (is_classifier(options.type) && !(has_first && has_second)) {
       pair.intercept = has_first ? 1 : -1;
-      pair.sigmoid.offset = -50 * pair.intercept;
+      pair.sigmoid.offset = -certain_offset * pair.intercept;
       continue;
     }
     machine = fit_machine(options.type, penalty, sample, seed, solver, session);

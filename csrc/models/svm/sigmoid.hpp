@@ -6,6 +6,9 @@
 
 namespace pyoptim::svm {
 
+/// With a slope of 0, this offset marks a pair in which one class had no weight.
+constexpr double certain_offset = 50;
+
 struct Sigmoid {
   double slope = 0;
   double offset = 0;

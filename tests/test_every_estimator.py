@@ -1,0 +1,200 @@
+"""Storage, weights and bad data: what holds for every estimator alike."""
+
+import pickle
+
+import numpy as np
+import pandas as pd
+import pytest
+import scipy.sparse as sp
+from every_estimator import (
+    CLASSIFIERS,
+    NAMES,
+    REGRESSORS,
+    SEARCHES,
+    STOCHASTIC,
+    data_for,
+    every_estimator,
+    make,
+    values,
+)
+from numpy.testing import assert_allclose, assert_array_equal
+
+EXACT = [name for name in NAMES if name not in STOCHASTIC]
+SINGLE_FITS = [name for name in EXACT if name not in SEARCHES]
+
+
+def precise(name, **settings):
+    return make(name, **settings) if name in STOCHASTIC else make(name, tol=1e-10, **settings)
+
+
+def frozen(array):
+    array.flags.writeable = False
+    return array
+
+
+def wide_indices(X):
+    matrix = sp.csr_array(X)
+    matrix.indices, matrix.indptr = matrix.indices.astype(np.int64), matrix.indptr.astype(np.int64)
+    return matrix
+
+
+def untidy(X):
+    """Each entry is split in two, the columns descend, and nothing may be written."""
+    rows, columns = X.shape
+    indices = np.tile(np.arange(columns, dtype=np.int32)[::-1], 2 * rows)
+    halves = np.tile(X[:, ::-1] / 2, 2).ravel()
+    offsets = np.arange(rows + 1, dtype=np.int32) * 2 * columns
+    return sp.csr_array((frozen(halves), frozen(indices), frozen(offsets)), X.shape)
+
+
+FORMS = {
+    "float32": lambda X: X.astype(np.float32),
+    "float16": lambda X: X.astype(np.float16),
+    "integer": lambda X: X.astype(np.int8),
+    "big-endian": lambda X: X.astype(">f8"),
+    "Fortran order": np.asfortranarray,
+    "strided": lambda X: np.repeat(np.repeat(X, 2, 0), 3, 1)[::2, ::3],
+    "reversed": lambda X: X[::-1, ::-1].copy()[::-1, ::-1],
+    "read-only": lambda X: frozen(X.copy()),
+    "lists": np.ndarray.tolist,
+    "data frame": pd.DataFrame,
+    "CSR matrix": sp.csr_matrix,
+    "CSC": sp.csc_array,
+    "COO": sp.coo_array,
+    "float32 CSR": lambda X: sp.csr_array(X, dtype=np.float32),
+    "int64 indices": wide_indices,
+    "untidy CSR": untidy,
+}
+
+
+@every_estimator
+def test_every_storage_gives_the_same_model(name, tmp_path):
+    X, y = data_for(name)
+    X = (2 * X).round()  # which every type holds exactly
+    np.save(tmp_path / "X.npy", X)
+    plain = precise(name).fit(X, y)
+    wanted = values(plain, X)
+    forms = {**FORMS, "mapped": lambda _: np.load(tmp_path / "X.npy", mmap_mode="r")}
+    for form, store in forms.items():
+        stored = store(X)
+        before = pickle.dumps(stored)
+        assert_allclose(values(precise(name).fit(stored, y), X), wanted, atol=1e-4, err_msg=form)
+        assert_allclose(values(plain, stored), wanted, atol=1e-9, err_msg=form)
+        if not sp.issparse(stored):
+            assert pickle.dumps(stored) == before, form
+    flags = X > 0
+    assert_allclose(
+        *(values(precise(name, nu=0.8).fit(Z, y), Z) for Z in (flags, flags * 1.0)), atol=1e-4
+    )
+
+
+@every_estimator
+def test_a_refused_fit_names_the_cause_and_keeps_the_last_model(name):
+    X, y = data_for(name)
+    model = make(name).fit(X, y)
+    before = pickle.dumps(model)
+    X, y = data_for(name, features=4)
+    first = np.arange(60) == 0
+    cases = [("(?i)weight", X, y, np.where(first, bad, 1.0)) for bad in (-1, np.nan, np.inf)] + [
+        ("(?i)weight", X, y, np.zeros(60)),
+        ("(?i)weight", X, y, np.ones(59)),
+        ("NaN", np.where(first[:, None], np.nan, X), y, None),
+        ("(?i)inf", sp.csr_array(np.where(first[:, None], np.inf, X)), y, None),
+        ("0 sample", X[:0], y[:0], None),
+    ]
+    if name != "OneClassSVM":
+        cases += [("NaN", X, np.where(first, np.nan, y), None), ("59", X, y[1:], None)]
+    if name in CLASSIFIERS:
+        cases += [("class", X, 0 * y, None)]
+    for words, data, targets, weights in cases:
+        with pytest.raises(ValueError, match=words):
+            model.fit(data, targets, sample_weight=weights)
+        assert pickle.dumps(model) == before
+
+
+@pytest.mark.parametrize("balance", [None, "balanced"])
+@pytest.mark.parametrize("name", EXACT)
+def test_integer_weights_are_repeats(name, balance):
+    X, y = data_for(name)
+    counts = np.random.default_rng(1).integers(0, 4, 60)
+    rows = np.repeat(np.arange(60), counts)
+
+    def fit(ids, weights):
+        folds = [(ids % 3 != fold, ids % 3 == fold) for fold in range(3)]
+        cv = [tuple(map(np.flatnonzero, fold)) for fold in folds]
+        model = precise(name, class_weight=balance, cv=cv, gammas=["scale"])
+        return values(model.fit(X[ids], y[ids], sample_weight=weights), X)
+
+    assert_allclose(fit(np.arange(60), counts), fit(rows, None), atol=1e-4)
+
+
+@pytest.mark.parametrize("store", [np.asarray, sp.csr_array])
+@pytest.mark.parametrize("name", CLASSIFIERS)
+def test_a_class_of_no_weight_is_never_predicted(name, store):
+    X, y = data_for(name, classes=3)
+    model = make(name, probability=True).fit(store(X), y, sample_weight=y != 1)
+    assert_array_equal(model.classes_, [0, 1, 2])
+    assert set(model.predict(X)) == {0, 2}
+    if hasattr(model, "predict_proba"):
+        assert model.predict_proba(X)[:, 1].max() == 0
+
+
+@pytest.mark.parametrize("name", CLASSIFIERS)
+def test_columns_follow_classes_though_the_largest_label_comes_first(name):
+    X, y = data_for(name, classes=3)
+    order = np.argsort(-y)
+    model = make(name, probability=True).fit(3 * np.eye(3)[y[order]] + X / 3, y[order])
+    assert_array_equal(values(model, 3 * np.eye(3)).argmax(axis=1), [0, 1, 2])
+    if hasattr(model, "predict_proba"):
+        assert_array_equal(model.predict_proba(3 * np.eye(3)).argmax(axis=1), [0, 1, 2])
+
+
+@pytest.mark.filterwarnings("ignore:The number of unique classes")
+@pytest.mark.parametrize("name", CLASSIFIERS)
+def test_a_class_for_each_of_very_many_rows_is_refused(name):
+    with pytest.raises(ValueError, match="class"):
+        make(name).fit(data_for(name, 47_000)[0], np.arange(47_000))
+
+
+@pytest.mark.parametrize("store", [np.asarray, sp.csr_array])
+@pytest.mark.parametrize("name", EXACT)
+def test_a_large_offset_in_the_features_changes_nothing(name, store):
+    X, y = data_for(name)
+    X = (X + 1e8) - 1e8
+    shifted = make(name, tol=1e-6).fit(store(X + 1e8), y)
+    assert_allclose(values(shifted, X + 1e8), values(precise(name).fit(X, y), X), atol=1e-2)
+
+
+@pytest.mark.parametrize("store", [np.asarray, sp.csr_array])
+@pytest.mark.parametrize("name", REGRESSORS)
+def test_an_offset_in_the_targets_shifts_the_fit(name, store):
+    X, y = data_for(name)
+    shifted = precise(name).fit(store(X), y + 1000)
+    assert_allclose(shifted.predict(X) - 1000, precise(name).fit(X, y).predict(X), atol=1e-4)
+
+
+@pytest.mark.parametrize("name", [name for name in SINGLE_FITS if name != "NuSVC"])
+def test_identical_rows_with_opposite_targets(name):
+    X = np.tile(data_for(name, 20)[0], (2, 1))
+    model = precise(name).fit(X, np.repeat([-1, 1], 20))
+    assert np.isfinite(values(model, X)).all()
+    assert not hasattr(model, "result_") or model.result_.success
+
+
+@pytest.mark.parametrize("scale", [1e-200, 1e-8, 1e200])
+@pytest.mark.parametrize("name", ["NuSVC", "LinearRegression", "Lasso", "ElasticNetCV"])
+def test_only_the_ratios_of_weights_count(name, scale):
+    X, y = data_for(name)
+    weights = np.linspace(0.5, 2, 60)
+    scaled = precise(name).fit(X, y, scale * weights)
+    assert_allclose(values(scaled, X), values(precise(name).fit(X, y, weights), X), atol=1e-4)
+
+
+@pytest.mark.parametrize("name", SINGLE_FITS)
+def test_predictions_follow_an_edited_intercept(name):
+    X, y = data_for(name)
+    model = make(name).fit(X, y)
+    before = values(model, X)
+    model.intercept_ += 1
+    for edited in (model, pickle.loads(pickle.dumps(model))):
+        assert_allclose(values(edited, X), before + 1, atol=1e-5)
