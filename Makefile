@@ -27,7 +27,7 @@ define check_plain_build
 	$(call cmake_build,examples/cpp,$(1)-cpp,$(2) -DCMAKE_PREFIX_PATH='$(CURDIR)/build/$(1)-prefix')
 endef
 
-.PHONY: demo test lint format benchmark clean
+.PHONY: demo test sanitize fuzz lint format benchmark clean
 .PHONY: check-install check-git-install check-subproject check-clang check-aarch64 check-old-cpus
 
 demo: build/installed
@@ -37,6 +37,22 @@ test: build/installed
 	$(call install_extra,test)
 	$(BIN)/ctest --test-dir build/native --output-on-failure --no-tests=error
 	$(BIN)/python -m pytest
+
+# Arguments: the folder's name under build/, and the sanitizers.
+sanitized_build = $(call cmake_build,.,$(1),-DPYOPTIM_TESTS=ON -DCMAKE_C_FLAGS=-fsanitize=$(2) \
+	-DCMAKE_CXX_FLAGS='-fsanitize=$(2) -fno-sanitize-recover=all' -DCMAKE_CXX_FLAGS_RELEASE='-O1 -g1')
+ADDRESS := address,undefined
+
+sanitize: .venv/ready
+	$(call sanitized_build,address,$(ADDRESS))
+	$(BIN)/ctest --test-dir build/address -j 2 --output-on-failure --no-tests=error
+	$(call sanitized_build,thread,thread)
+	$(BIN)/ctest --test-dir build/thread -j 2 --output-on-failure --no-tests=error
+
+FUZZ_SECONDS ?= 600
+fuzz: .venv/ready
+	$(call sanitized_build,address,$(ADDRESS))
+	PYOPTIM_FUZZ_SECONDS=$(FUZZ_SECONDS) build/address/tests/cpp/test_model_fuzz
 
 lint: build/installed
 	$(PIP) --group lint
