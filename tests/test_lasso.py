@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 import scipy.sparse as sp
+from cases import seeds
 from lasso_truth import Truth, largest_alpha, make_d, make_data
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn import linear_model
@@ -101,7 +102,7 @@ def random_problem(seed):
 
 
 @pytest.mark.filterwarnings("ignore:.*rounding floor")
-@pytest.mark.parametrize("seed", [*range(120), 2926, 3417])
+@pytest.mark.parametrize("seed", sorted({*seeds(120), 2926, 3417}))
 def test_awkward_problems_are_solved(seed):
     model, X, y, weights = random_problem(seed)
     truth = Truth(model.fit(X, y, weights), X, y, weights)

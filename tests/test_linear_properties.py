@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 import scipy.sparse as sp
+from cases import seeds
 from linear_truth import CLASSIFIERS, MODELS, assert_optimal, make, sample
 
 
@@ -41,14 +42,16 @@ def awkward_problem(name, seed):
 
 
 # The later seeds have rows so far from their margins that a step meets next to no curvature.
-@pytest.mark.parametrize("seed", [*range(50), 62, 68, 101, 123, 145, 163, 179, 313, 402, 681])
+@pytest.mark.parametrize(
+    "seed", sorted({*seeds(50, len(MODELS)), 62, 68, 101, 123, 145, 163, 179, 313, 402, 681})
+)
 @pytest.mark.parametrize("name", MODELS)
 def test_default_settings_solve_awkward_problems(name, seed):
     model, X, y, weights, storage = awkward_problem(name, seed)
     assert_optimal(model.fit(storage(X), y, weights), X, y, weights, rounding=1e-6)
 
 
-@pytest.mark.parametrize("seed", range(160))
+@pytest.mark.parametrize("seed", seeds(160))
 def test_any_mix_of_options_and_storage(seed):
     rng = np.random.default_rng(seed)
     name = list(MODELS)[seed % len(MODELS)]

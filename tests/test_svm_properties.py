@@ -1,19 +1,17 @@
-"""Seeded random problems. Set PYOPTIM_CASES for a longer run."""
+"""Seeded random problems."""
 
-import os
 import re
 import warnings
 
 import numpy as np
 import pytest
 import scipy.sparse as sp
+from cases import seeds
 from numpy.testing import assert_allclose
 from sklearn.exceptions import ConvergenceWarning
 from svm_truth import KERNELS, blobs, pair_values, svm_truth, values_of
 
 from pyoptim import SMO, SVC, SVR, NuSVC, NuSVR, OneClassSVM, _core
-
-CASES = int(os.environ.get("PYOPTIM_CASES", "60"))
 
 
 def random_problem(rng):
@@ -44,7 +42,7 @@ def random_machine(rng, labels, X):
     ][rng.integers(5)]
 
 
-@pytest.mark.parametrize("seed", range(CASES))
+@pytest.mark.parametrize("seed", seeds(60))
 def test_a_fit_meets_its_claim_or_says_that_it_did_not(seed, monkeypatch):
     rng = np.random.default_rng(seed)
     monkeypatch.setenv("PYOPTIM_INSTRUCTION_SET", rng.choice(_core.instruction_sets()))
