@@ -39,7 +39,8 @@ test: build/installed
 	$(BIN)/python -m pytest
 
 # Arguments: the folder's name under build/, and the sanitizers.
-sanitized_build = $(call cmake_build,.,$(1),-DPYOPTIM_TESTS=ON -DCMAKE_C_FLAGS=-fsanitize=$(2) \
+sanitized_build = $(call cmake_build,.,$(1),-DPYOPTIM_TESTS=ON \
+	-DCMAKE_C_FLAGS='-fsanitize=$(2) -DPYOPTIM_SANITIZED' \
 	-DCMAKE_CXX_FLAGS='-fsanitize=$(2) -fno-sanitize-recover=all' -DCMAKE_CXX_FLAGS_RELEASE='-O1 -g1')
 ADDRESS := address,undefined
 

@@ -156,10 +156,12 @@ static void refuses_bad_data(const struct Estimator* estimator) {
   BAD_ENTRY(sparse, offsets[ROWS], INT64_MAX, "malformed");
   pyoptim_model_free(model);
 
+#ifndef PYOPTIM_SANITIZED /* a sanitizer's operator new ends the process, and does not throw */
   pyoptim_matrix vast = sparse;
   vast.columns = (int64_t)1 << 45;
   const pyoptim_code code = run(estimator->name, &vast, estimator->y, NULL, NULL);
   CHECK(code == PYOPTIM_INVALID_ARGUMENT || code == PYOPTIM_OUT_OF_MEMORY);
+#endif
 
   double spoilt[ROWS] = {0};
   REFUSED(run(estimator->name, &X, estimator->y, spoilt, NULL), "");
