@@ -14,7 +14,6 @@ import scipy.sparse as sp
 import survey_quality as quality
 import survey_solvers as solvers
 import survey_specialists as specialists
-from joblib import parallel_config
 from linear_entrants import MANY, Fit
 from sklearn.metrics import pairwise
 from sklearn.model_selection import GridSearchCV
@@ -91,15 +90,10 @@ def stream(make: Any, X: Any, task: Task) -> Fit:
 
 
 def grid_search(library: str, task: Task, n_jobs: int, single: bool = False) -> Fit:
-    """Search with threads, which LIBSVM lets run side by side and which need no starting."""
+    """Search the same grid with GridSearchCV."""
     grid = {key.removesuffix("s"): values for key, values in task.parameters.items()}
     make, X = build(library, Task(task.name.removesuffix("CV"), "fit", {}, task.X, task.y), single)
-
-    def fit(_: float) -> Any:
-        with parallel_config("threading"):
-            return GridSearchCV(make(), grid, n_jobs=n_jobs).fit(X, task.y)
-
-    return fit
+    return lambda _: GridSearchCV(make(), grid, n_jobs=n_jobs).fit(X, task.y)
 
 
 def path(library: str, task: Task) -> Fit:

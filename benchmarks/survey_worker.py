@@ -16,6 +16,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from joblib import parallel_config
 from linear_entrants import Fit, load_data
 from sklearn.exceptions import ConvergenceWarning
 from survey_entrants import Contest, contest_of
@@ -72,7 +73,9 @@ def answer(request: Message) -> Message:
     reading, writing = os.pipe()
     if (child := os.fork()) == 0:
         try:
-            reply = guarded(partial(compete, fit, task, contest, request))
+            # Worker processes would start on the peer's clock, and outlive a fork that is ended.
+            with parallel_config("threading"):
+                reply = guarded(partial(compete, fit, task, contest, request))
             os.write(writing, json.dumps(reply).encode())
         finally:
             os._exit(0)
