@@ -46,7 +46,7 @@ def test_separable_classes_on_a_huge_scale_get_the_widest_margin_or_an_error(nam
     try:
         found = make(name).fit(X * scale, y).coef_
     except ValueError as error:
-        assert scale == 1e20  # noqa: PT017
+        assert scale == 1e20
         assert "lost in the rounding" in str(error)  # noqa: PT017
         return
     assert_allclose(found * scale, widest, rtol=2e-3)
