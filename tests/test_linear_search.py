@@ -126,3 +126,15 @@ def test_folds_that_fall_short_are_counted():
 def test_bad_parameters_are_named(parameters, words):
     with pytest.raises(ValueError, match=words):
         LogisticRegressionCV(**parameters).fit(X, y)
+
+
+def test_alpha_is_the_inverse_of_c():
+    for alpha, C in ((4, 0.25), (0, np.inf)):
+        by_alpha = LogisticRegression(alpha=alpha).fit(X[:, :2], y)
+        assert_allclose(by_alpha.coef_, LogisticRegression(C=C).fit(X[:, :2], y).coef_)
+    search = LogisticRegressionCV(alphas=1 / np.array(CS)).fit(X, y)
+    assert_allclose(search.scores_, LogisticRegressionCV(Cs=CS).fit(X, y).scores_)
+    assert_allclose([search.alpha_ * search.C_, *(search.alphas_ * search.Cs_)], 1)
+    for both in (LogisticRegression(C=2, alpha=2), LogisticRegressionCV(Cs=CS, alphas=CS)):
+        with pytest.raises(ValueError, match="not both"):
+            both.fit(X, y)

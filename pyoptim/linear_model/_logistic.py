@@ -13,6 +13,7 @@ from pyoptim._parameters import (
     BOOLEAN,
     CLASS_WEIGHT,
     FRACTION,
+    NON_NEGATIVE,
     NONE,
     POSITIVE_OR_INFINITE,
     Rule,
@@ -23,7 +24,15 @@ from pyoptim.linear_model._penalised_loss import LOSS_RULES, SOLVER, Examples, P
 from pyoptim.linear_model._prediction import LinearClassifier
 from pyoptim.solvers import Solver
 
-SOLVER_NAME = NONE | one_of("lbfgs", "liblinear", "newton-cg", "newton-cholesky", "sag", "saga")
+SOLVER_NAME = NONE | one_of(
+    "auto", "lbfgs", "liblinear", "newton-cg", "newton-cholesky", "sag", "saga"
+)
+
+
+def inverse_of(strengths: ArrayLike) -> NDArray[np.float64]:
+    """Turn values of C into values of alpha, or back. Zero and infinity change places."""
+    with np.errstate(divide="ignore"):
+        return 1 / np.asarray(strengths, np.float64)
 
 
 class LogisticModel(LinearClassifier, PenalisedLoss):
@@ -56,6 +65,8 @@ class LogisticRegression(LogisticModel):
     ----------
     C : float, default=1
         The inverse of the penalty's strength. Infinity drops the penalty.
+    alpha : float, optional
+        `1 / C`, as scikit-learn names the strength from version 1.10. Give one or the other.
     l1_ratio : float, default=0
         0 is the L2 penalty, 1 is the L1 penalty, and between them lies the elastic net.
     dual : bool or "auto", default=False
@@ -109,6 +120,7 @@ class LogisticRegression(LogisticModel):
     _rules: ClassVar[dict[str, Rule]] = {
         **LOSS_RULES,
         "C": POSITIVE_OR_INFINITE,
+        "alpha": NONE | NON_NEGATIVE,
         "l1_ratio": FRACTION,
         "class_weight": CLASS_WEIGHT,
         "solver": SOLVER_NAME | SOLVER,
@@ -119,6 +131,7 @@ class LogisticRegression(LogisticModel):
         self,
         *,
         C: float = 1.0,
+        alpha: float | None = None,
         l1_ratio: float = 0.0,
         dual: bool | str = False,
         tol: float = 1e-4,
@@ -137,6 +150,13 @@ class LogisticRegression(LogisticModel):
         max_time: float | None = None,
     ) -> None:
         self._keep_parameters(locals())
+
+    def _loss_weight(self) -> float:
+        if self.alpha is None:
+            return float(self.C)
+        if self.C != 1:
+            raise ValueError(f"Give C or alpha, not both; got C={self.C} and alpha={self.alpha}.")
+        return float(inverse_of(self.alpha))
 
     def _l1_share(self) -> float:
         return float(self.l1_ratio)

@@ -25,6 +25,8 @@ from pyoptim._parameters import (
     BOOLEAN,
     CLASS_WEIGHT,
     FRACTION,
+    NON_NEGATIVE,
+    NONE,
     POSITIVE_OR_INFINITE,
     Rule,
     integer,
@@ -33,7 +35,12 @@ from pyoptim._parameters import (
 )
 from pyoptim._remote import refuse_dask
 from pyoptim._routing import RoutingSearch
-from pyoptim.linear_model._logistic import SOLVER_NAME, LogisticModel, LogisticRegression
+from pyoptim.linear_model._logistic import (
+    SOLVER_NAME,
+    LogisticModel,
+    LogisticRegression,
+    inverse_of,
+)
 from pyoptim.linear_model._penalised_loss import LOSS_RULES, Examples
 from pyoptim.objectives import Vector
 
@@ -48,6 +55,8 @@ class LogisticRegressionCV(RoutingSearch, LogisticModel):
     ----------
     Cs : int or sequence of float, default=10
         An integer asks for that many from 1e-4 to 1e4, evenly spaced on a log scale.
+    alphas : int or sequence of float, optional
+        `1 / Cs`, as scikit-learn names them from version 1.10. Give one or the other.
     l1_ratios : sequence of float, default=(0,)
     cv : int, splitter or iterable of splits, optional
         By default five stratified folds.
@@ -68,8 +77,8 @@ class LogisticRegressionCV(RoutingSearch, LogisticModel):
 
     Attributes
     ----------
-    C_, l1_ratio_ : float
-    Cs_, l1_ratios_ : ndarray
+    C_, alpha_, l1_ratio_ : float
+    Cs_, alphas_, l1_ratios_ : ndarray
     scores_, n_iter_ : ndarray of shape (n_folds, n_l1_ratios, n_cs)
     coefs_paths_ : ndarray of shape (n_folds, n_l1_ratios, n_cs, n_outputs, n_features)
         There is one output for two classes. An intercept comes after the features, as one more.
@@ -80,6 +89,7 @@ class LogisticRegressionCV(RoutingSearch, LogisticModel):
     _rules: ClassVar[dict[str, Rule]] = {
         **LOSS_RULES,
         "Cs": integer(1) | values_of(POSITIVE_OR_INFINITE),
+        "alphas": NONE | integer(1) | values_of(NON_NEGATIVE),
         "l1_ratios": values_of(FRACTION),
         "scoring": SCORING,
         "rule": one_of("min", "1se"),
@@ -95,6 +105,7 @@ class LogisticRegressionCV(RoutingSearch, LogisticModel):
         self,
         *,
         Cs: int | ArrayLike = 10,
+        alphas: int | ArrayLike | None = None,
         l1_ratios: ArrayLike = (0.0,),
         fit_intercept: bool = True,
         cv: Any = None,
@@ -134,10 +145,7 @@ class LogisticRegressionCV(RoutingSearch, LogisticModel):
         splits = make_splits(
             self.cv, examples.X, truth, routed.split, examples.targets, examples.weights
         )
-        if self.Cs is None or isinstance(self.Cs, Integral):
-            Cs = np.logspace(-4, 4, self.Cs or 10)
-        else:
-            Cs = np.array(self.Cs, np.float64)
+        Cs = self._grid()
         ratios = np.array([0] if self.l1_ratios is None else self.l1_ratios, np.float64)
         scoring: Any = self.scoring or "accuracy"
         if scoring not in ("accuracy", "neg_log_loss"):
@@ -159,8 +167,10 @@ class LogisticRegressionCV(RoutingSearch, LogisticModel):
             {
                 **self._attributes(examples, found["chosen"]),
                 "C_": found["C"],
+                "alpha_": float(inverse_of(found["C"])),
                 "l1_ratio_": found["l1_ratio"],
                 "Cs_": Cs,
+                "alphas_": inverse_of(Cs),
                 "l1_ratios_": ratios,
                 "scores_": found["scores"].reshape(shape),
                 "coefs_paths_": paths.reshape(*shape, examples.outputs, -1),
@@ -180,6 +190,14 @@ class LogisticRegressionCV(RoutingSearch, LogisticModel):
         return call_scorer(
             check_scoring(self, self.scoring or "accuracy"), self, X, y, routed.score
         )
+
+    def _grid(self) -> Vector:
+        if self.alphas is not None and not (isinstance(self.Cs, Integral) and int(self.Cs) == 10):
+            raise ValueError("Give Cs or alphas, not both.")
+        given = self.Cs if self.alphas is None else self.alphas
+        if isinstance(given, Integral):
+            return np.logspace(-4, 4, int(given))
+        return np.array(given, np.float64) if self.alphas is None else inverse_of(given)
 
     def _with_intercepts(self, fit: Mapping[str, Any]) -> Vector:
         coef: Vector = fit["weights"].reshape(len(fit["intercepts"]), -1)

@@ -46,7 +46,7 @@ def solve_with(solver: Solver, model: "PenalisedLoss", examples: "Examples") -> 
     results = []
     for output in range(examples.outputs):
         targets, weights = _problem_of(examples, output)
-        strength, share = 1 / (model.C * weights.sum()), model._l1_share()
+        strength, share = 1 / (model._loss_weight() * weights.sum()), model._l1_share()
         penalties = strength * share, strength * (1 - share) / 2
         objective = _AnyLoss(X, targets, *penalties, sample_weight=weights)
         objective.loss = model._loss()

@@ -91,6 +91,10 @@ class PenalisedLoss(SparsifiableEstimator):
         """Return the loss and its width."""
         raise NotImplementedError
 
+    def _loss_weight(self) -> float:
+        """Return C."""
+        return float(self.C)
+
     def _l1_share(self) -> float:
         return 0.0
 
@@ -122,7 +126,9 @@ class PenalisedLoss(SparsifiableEstimator):
         return self._solve_natively(examples, vars(self))
 
     def _solve_natively(self, examples: Examples, settings: Mapping[str, Any]) -> dict[str, Any]:
-        options = self._options(examples.X.shape[1], settings, self.C, self._l1_share())
+        options = self._options(
+            examples.X.shape[1], settings, self._loss_weight(), self._l1_share()
+        )
         start = self._start(examples.outputs, examples.X.shape[1])
         problems = 1 if self._loss()[0] is _core.LossType.log_loss else examples.outputs
         with fit_controls(settings, type(self).__name__, problems) as controls:
