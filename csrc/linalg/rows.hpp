@@ -40,6 +40,10 @@ class Rows {
   [[nodiscard]] Index count() const { return count_; }
   [[nodiscard]] Index columns() const { return columns_; }
   [[nodiscard]] bool sparse() const { return sparse_; }
+  /// The number of entries stored in a row.
+  [[nodiscard]] Index length(Index row) const {
+    return sparse_ ? offsets_[row + 1] - offsets_[row] : columns_;
+  }
   /// The mean number of entries stored in a row, and at least 1.
   [[nodiscard]] Index mean_length() const { return mean_length_; }
 

@@ -123,16 +123,15 @@ std::unique_ptr<LossSum> loss_sum_of(Problem& problem) {
   const auto* linear = dynamic_cast<const LinearProblem*>(&problem);
   if (linear == nullptr) return std::make_unique<WholeSum>(problem);
   const Examples& examples = linear->examples();
-  std::vector<Index> members;
-  RowTerms terms{examples.loss, 1, {}, {}, {}};
-  for (Index row = 0; row < examples.rows->count(); ++row) {
-    if (examples.weight(row) == 0) continue;
-    members.push_back(row);
-    terms.targets.push_back(examples.target(row));
-    terms.weights.push_back(examples.weight(row) / examples.rows->count());
+  std::vector<Index> members =
+      members_of(*examples.rows, [&](Index row) { return examples.weight(row) > 0; });
+  const RowTerms terms(examples.loss, 1, std::ssize(members));
+  for (Index i = 0; i < std::ssize(members); ++i) {
+    terms.targets[i] = examples.target(members[i]);
+    terms.weights[i] = examples.weight(members[i]) / examples.rows->count();
   }
-  return std::make_unique<RowLosses>(*examples.rows, std::move(members), std::move(terms), false,
-                                     Point(), problem.team());
+  return std::make_unique<RowLosses>(*examples.rows, std::move(members), terms, false, Point(),
+                                     problem.team());
 }
 
 }  // namespace pyoptim

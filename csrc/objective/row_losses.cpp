@@ -9,22 +9,14 @@ namespace {
 
 Workload workload_of(const Rows& rows, Indices members) {
   const auto count = static_cast<double>(members.size());
-  return std::visit(
-      [&]<class View>(const View& view) {
-        if constexpr (Sparse<View>) {
-          Index entries = 0;
-          double pairs = 1;
-          for (const Index row : members) {
-            const Index length = view.offsets[row + 1] - view.offsets[row];
-            entries += length;
-            pairs += static_cast<double>(length * (length + 1) / 2);
-          }
-          return Workload{count, static_cast<double>(entries), pairs};
-        } else {
-          return Workload{count, count * view.columns, 0};
-        }
-      },
-      rows.view());
+  if (!rows.sparse()) return {count, count * rows.columns(), 0};
+  Index entries = 0;
+  Index squares = 0;
+  for (const Index row : members) {
+    entries += rows.length(row);
+    squares += rows.length(row) * rows.length(row);
+  }
+  return {count, static_cast<double>(entries), 1 + (static_cast<double>(squares + entries) / 2)};
 }
 
 }  // namespace
@@ -38,10 +30,11 @@ RowLosses::RowLosses(Rows rows, std::vector<Index> members, RowTerms terms, bool
       centre_(std::move(centre)),
       team_(&team),
       workload_(workload_of(rows_, members_)),
-      predictions_(count() * shape_.outputs),
-      curvatures_(count() * shape_.outputs),
-      origins_(count() * shape_.outputs),
-      changes_(count() * shape_.outputs),
+      storage_(4 * count() * shape_.outputs),
+      predictions_(storage_.data()),
+      curvatures_(predictions_ + (count() * shape_.outputs)),
+      origins_(curvatures_ + (count() * shape_.outputs)),
+      changes_(origins_ + (count() * shape_.outputs)),
       offsets_(shape_.outputs) {
   constexpr Index beyond_near_cache = 50'000;
   if (rows_.sparse() && shape_.outputs > 1 && shape_.size() > beyond_near_cache &&
@@ -280,9 +273,9 @@ LossValue RowLosses::round_off(double band) {
   });
 }
 
-void RowLosses::restart(Point multipliers, double band) {
-  terms_.expected = multipliers;
-  terms_.multipliers = std::move(multipliers);
+void RowLosses::restart(std::span<const double> multipliers, double band) {
+  std::ranges::copy(multipliers, terms_.expected.begin());
+  std::ranges::copy(terms_.expected, terms_.multipliers.begin());
   terms_.band = band;
 }
 

@@ -8,6 +8,24 @@
 
 namespace pyoptim {
 
+/// Puts short sparse rows of one length next to each other, within runs that stay in the cache. The
+/// processor then foresees where each loop over a row ends, which halves its cost.
+void group_by_length(const Rows& rows, std::span<Index> members);
+
+/// The rows that are `wanted`, in the order that is quickest to read.
+template <class Wanted>
+std::vector<Index> members_of(const Rows& rows, const Wanted& wanted) {
+  std::vector<Index> members(rows.count());
+  Index count = 0;
+  for (Index row = 0; row < rows.count(); ++row) {
+    members[count] = row;
+    count += static_cast<Index>(wanted(row));
+  }
+  members.resize(count);
+  group_by_length(rows, members);
+  return members;
+}
+
 /// Predictions are (row - centre) . w + b, and are kept, so that a line search reads no row.
 class RowLosses final : public RowSum {
  public:
@@ -36,20 +54,18 @@ class RowLosses final : public RowSum {
   [[nodiscard]] const Point& centre() const { return centre_; }
   [[nodiscard]] const Team& team() const { return *team_; }
   [[nodiscard]] Index count() const { return std::ssize(members_); }
-  [[nodiscard]] const double* curvatures() const { return curvatures_.data(); }
-  [[nodiscard]] const double* predictions() const { return predictions_.data(); }
+  [[nodiscard]] const double* curvatures() const { return curvatures_; }
+  [[nodiscard]] const double* predictions() const { return predictions_; }
 
   /// The predictions at x, which does not become the current point.
   void predict_at(const Point& x, std::span<double> out);
   /// The gradient, and from now on the Hessians, if each member had that slope and that curvature.
   Point gradient_for(const Point& slopes);
-  void assume_curvatures(const Point& curvatures) {
-    std::ranges::copy(curvatures, curvatures_.data());
-  }
+  void assume_curvatures(const Point& curvatures) { std::ranges::copy(curvatures, curvatures_); }
   /// The dual point that has those multipliers.
   [[nodiscard]] Point dual_for(const Point& multipliers) const;
   /// Starts the rounding of kinks afresh, about these multipliers.
-  void restart(Point multipliers, double band);
+  void restart(std::span<const double> multipliers, double band);
 
   /// An estimate of this sum from a small share of its rows. Null if there are too few for that.
   [[nodiscard]] std::unique_ptr<RowLosses> sample_for_start() const;
@@ -104,11 +120,12 @@ class RowLosses final : public RowSum {
   Workload workload_;
   std::optional<ColumnOutputs> by_columns_;
 
-  Buffer<double> predictions_;
-  Buffer<double> curvatures_;
+  Buffer<double> storage_;
+  double* predictions_;
+  double* curvatures_;
   /// Where the line starts, how the predictions change along it, and where on it they are.
-  Buffer<double> origins_;
-  Buffer<double> changes_;
+  double* origins_;
+  double* changes_;
   double step_ = 0;
   /// The weights being multiplied, and what they add to every row.
   Point loaded_;

@@ -1,8 +1,24 @@
 // Cheaper stand-ins for a RowLosses.
+#include <array>
+
 #include "base/random.hpp"
 #include "objective/row_losses.hpp"
 
 namespace pyoptim {
+
+void group_by_length(const Rows& rows, std::span<Index> members) {
+  constexpr Index run = 512;
+  constexpr Index longest = 63;
+  if (!rows.sparse() || rows.mean_length() > longest / 2) return;
+  for (Index first = 0; first < std::ssize(members); first += run) {
+    const auto part = slice(members, first, run);
+    const std::vector<Index> before(part.begin(), part.end());
+    std::array<Index, longest + 2> places{};
+    for (const Index row : before) ++places[std::min(rows.length(row), longest) + 1];
+    std::partial_sum(places.begin(), places.end(), places.begin());
+    for (const Index row : before) part[places[std::min(rows.length(row), longest)]++] = row;
+  }
+}
 
 std::unique_ptr<RowLosses> RowLosses::subset(Indices positions, double factor) const {
   RowTerms terms = terms_.subset(positions);
@@ -28,21 +44,21 @@ std::unique_ptr<RowLosses> RowLosses::with_columns(Indices columns) const {
   auto narrower = std::make_unique<RowLosses>(
       rows_.with_columns(columns, *team_), members_, terms_, shape_.intercept,
       centre_.empty() ? centre_ : gather(centre_, columns), *team_);
-  std::copy_n(predictions(), count() * shape_.outputs, narrower->predictions_.data());
-  std::copy_n(curvatures(), count() * shape_.outputs, narrower->curvatures_.data());
+  std::copy_n(predictions(), count() * shape_.outputs, narrower->predictions_);
+  std::copy_n(curvatures(), count() * shape_.outputs, narrower->curvatures_);
   return narrower;
 }
 
 LossValue RowLosses::follow(const RowLosses& narrower) {
-  std::copy_n(narrower.predictions(), count() * shape_.outputs, predictions_.data());
+  std::copy_n(narrower.predictions(), count() * shape_.outputs, predictions_);
   return stay();
 }
 
 std::unique_ptr<RowLosses> RowLosses::near_kinks(const LossValue& here, double reach) const {
   const losses::Rounded loss = terms_.rounded();
-  const std::span changes(changes_.data(), count());
+  const std::span changes(changes_, count());
   const double typical = std::sqrt(dot(changes, changes) / count());
-  std::vector<Index> positions(count());
+  const Buffer<Index> positions(count());
   Index kept = 0;
   for (Index i = 0; i < count(); ++i) {
     const double y = terms_.targets[i];
@@ -51,8 +67,7 @@ std::unique_ptr<RowLosses> RowLosses::near_kinks(const LossValue& here, double r
     kept += static_cast<Index>(distance <= loss.band + (reach * (typical + std::abs(changes[i]))));
   }
   if (kept == 0 || kept > 0.6 * count()) return nullptr;
-  positions.resize(kept);
-  auto near = subset(positions, 1);
+  auto near = subset({positions.data(), positions.data() + kept}, 1);
   for (Index k = 0; k < kept; ++k) near->predictions_[k] = predictions_[positions[k]];
   const LossValue own = near->stay();
   near->frozen_ = {here.gradient, here.value - own.value, 0};

@@ -121,6 +121,19 @@ double surprise(const RowTerms& terms, const double* p, double target, double wr
 
 }  // namespace
 
+RowTerms::RowTerms(const Loss& given, Index output_count, Index rows, double first_band)
+    : loss(given),
+      outputs(output_count),
+      // One allocation, which is then often large enough for huge pages.
+      storage(std::make_shared<Buffer<double>>(((kinked() ? 4 : 2) * rows) + 1)),
+      targets(storage->data(), rows),
+      weights(storage->data() + rows, rows),
+      band(first_band) {
+  if (!kinked()) return;
+  multipliers = std::span(storage->data() + (2 * rows), rows);
+  expected = std::span(storage->data() + (3 * rows), rows);
+}
+
 double RowTerms::derive(const TermBatch& batch, bool with_value) const {
   if (outputs > 1) return derive_softmax(*this, batch, with_value);
   if (kinked()) return derive_rounded(*this, batch, with_value);
@@ -204,9 +217,13 @@ void RowTerms::curve(Index first, Index count, const double* curvatures, const d
 }
 
 RowTerms RowTerms::subset(Indices positions) const {
-  const auto pick = [&](const Point& all) { return all.empty() ? all : gather(all, positions); };
-  return {loss, outputs,        pick(targets), pick(weights), pick(multipliers),
-          band, pick(expected), simd};
+  RowTerms part(loss, outputs, std::ssize(positions), band);
+  for (const auto array :
+       {&RowTerms::targets, &RowTerms::weights, &RowTerms::multipliers, &RowTerms::expected}) {
+    for (Index k = 0; k < std::ssize(part.*array); ++k)
+      (part.*array)[k] = (this->*array)[positions[k]];
+  }
+  return part;
 }
 
 }  // namespace pyoptim

@@ -1,6 +1,9 @@
 // The losses of a list of rows and their derivatives, given the rows' predictions.
 #pragma once
 
+#include <memory>
+
+#include "base/buffer.hpp"
 #include "objective/loss_sum.hpp"
 #include "objective/losses.hpp"
 #include "simd/routines.hpp"
@@ -21,16 +24,20 @@ struct RowTerms {
   /// The most values in a batch with one output.
   static constexpr Index longest = 128;
 
+  /// The arrays are left for the caller to fill. Copies share them.
+  RowTerms(const Loss& given, Index output_count, Index rows, double first_band = 1);
+
   Loss loss;
   /// More than one means the softmax, and a target is then an output.
-  Index outputs = 1;
-  Point targets;
-  Point weights;
-  /// For a loss with kinks; see losses::Rounded.
-  Point multipliers;
-  double band = 1;
+  Index outputs;
+  std::shared_ptr<Buffer<double>> storage;
+  std::span<double> targets;
+  std::span<double> weights;
+  /// Only for a loss with kinks; see losses::Rounded.
+  std::span<double> multipliers;
+  double band;
   /// Where Newton's equations last expected the multipliers to be; see `bridge`.
-  Point expected = {};  // NOLINT(readability-redundant-member-init): may be left out
+  std::span<double> expected;
   const simd::Routines<double>* simd = &simd::routines<double>();
 
   [[nodiscard]] bool kinked() const { return !traits_of(loss).smooth; }

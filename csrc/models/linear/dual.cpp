@@ -4,7 +4,7 @@
 // box, one a_i at a time, and keeps w = X'a / l2. A free intercept asks that the a_i sum to zero;
 // it is the multiplier of that constraint in an augmented Lagrangian, so a step still reads one
 // row.
-#include <cstdio>
+#include <utility>
 
 #include "base/random.hpp"
 #include "models/linear/gap.hpp"
@@ -13,10 +13,6 @@
 
 namespace pyoptim::linear {
 namespace {
-double knob(const char* name, double otherwise) {
-  const char* value = std::getenv(name);
-  return value ? std::atof(value) : otherwise;
-}
 
 /// All that a step needs but the row, in one cache line.
 struct alignas(64) Variable {
@@ -44,7 +40,7 @@ class DualDescent {
     const Point norms = rows_->norms(frame_, losses.team());
     if (losses.shape().intercept) {
       const double typical = gain_ * std::reduce(norms.begin(), norms.end()) / std::ssize(norms);
-      intercept_gain_ = problem.free.empty() ? 1 / problem.l2.back() : knob("RHO", 0.02) * typical;
+      intercept_gain_ = problem.free.empty() ? 1 / problem.l2.back() : 0.02 * typical;
       if (!problem.free.empty()) intercept_ = start.back();
     }
     const RowTerms& terms = losses.terms();
@@ -62,43 +58,36 @@ class DualDescent {
   /// The passes over all rows that the steps so far amount to.
   [[nodiscard]] double passes() const { return visits_ / std::ssize(variables_); }
 
-  /// Steps once on each active variable. Returns their slack, each as it was before its step.
+  /// Steps once on each active variable, and again on the few that were furthest off. Returns the
+  /// slack of the first round, each variable's as it was before its step.
   double sweep() {
-    constexpr Index ahead = 4;
-    random_.shuffle(active_);
-    const Index count = std::ssize(active_);
-    const Frame* frame = frame_.gains.empty() && frame_.centre.empty() ? nullptr : &frame_;
+    constexpr int most_repeats = 20;
     double slack = 0;
     double worst = 0;
+    double sum = 0;
     Index kept = 0;
-    for (Index k = 0; k < count; ++k) {
-      if (k % 256 == 0) losses_->team().poll();
-      if (k + (3 * ahead) < count) {
-        __builtin_prefetch(&variables_[active_[k + (3 * ahead)]]);
-        rows_->prefetch_place(variables_[active_[k + (2 * ahead)]].row);
-        rows_->prefetch(variables_[active_[k + 2]].row);
-      }
-      Variable& v = variables_[active_[k]];
-      const double residual = v.target - rows_->dot(v.row, weights_.data(), frame) - intercept_;
-      const double violation = violation_of(v, residual);
-      if (violation < -worst_) continue;  // held at a bound, and likely to stay
-      active_[kept++] = active_[k];
-      if (violation <= 0) continue;
+    furthest_.clear();
+    visit(active_, [&](Index position, const Variable& v, double residual, double violation) {
+      if (violation < -worst_) return;  // held at a bound, and likely to stay
+      active_[kept++] = position;
+      if (violation <= 0) return;
       worst = std::max(worst, violation);
+      sum += violation;
       slack += slack_of(v, residual);
-      const double stiffness = v.curvature / relax_;
-      const double pull = shrink(residual + (v.value * stiffness), width_);
-      const double change = std::clamp(pull / (stiffness + v.softness), v.least, v.most) - v.value;
-      v.value = std::clamp(v.value + change, v.least, v.most);
-      rows_->add(v.row, gain_ * change, weights_.data(), frame);
-      intercept_ += intercept_gain_ * change;
-      total_ += change;
+      if (violation > large_) furthest_.push_back(position);
+    });
+    active_.resize(kept);
+    worst_ = worst;
+    large_ = 4 * sum / (kept + 1);
+    for (int round = 0; round < most_repeats && !furthest_.empty(); ++round) {
+      kept = 0;
+      visit(furthest_, [&](Index position, const Variable&, double, double violation) {
+        if (violation > 0.2 * large_) furthest_[kept++] = position;
+      });
+      furthest_.resize(kept);
     }
     if (!problem_->free.empty()) intercept_ += intercept_gain_ * total_;
-    active_.resize(kept);
-    visits_ += count;
-    relax_ = std::min(relax_ + knob("RAMP", 0.05), knob("RELAX", 1.5));
-    worst_ = knob("WORST", 1) * worst;
+    relax_ = std::min(relax_ + 0.05, 1.5);
     return slack;
   }
 
@@ -137,9 +126,38 @@ class DualDescent {
     for (Index i = 0; i < losses_->count(); ++i) found[i] /= losses_->terms().weights[i];
     return found;
   }
-  Index active() const { return active_.size(); }
 
  private:
+  /// Steps on those variables in a random order. `note` sees each one first, and may overwrite the
+  /// positions that have been visited.
+  template <class Note>
+  void visit(std::vector<Index>& positions, const Note& note) {
+    random_.shuffle(positions);
+    const Index count = std::ssize(positions);
+    const Frame* frame = frame_.gains.empty() && frame_.centre.empty() ? nullptr : &frame_;
+    for (Index k = 0; k < count; ++k) {
+      if (k % 256 == 0) losses_->team().poll();
+      if (k + 8 < count) {
+        __builtin_prefetch(&variables_[positions[k + 8]]);
+        rows_->prefetch_place(variables_[positions[k + 4]].row);
+        rows_->prefetch(variables_[positions[k + 1]].row);
+      }
+      Variable& v = variables_[positions[k]];
+      const double residual = v.target - rows_->dot(v.row, weights_.data(), frame) - intercept_;
+      const double violation = violation_of(v, residual);
+      note(positions[k], v, residual, violation);
+      if (violation <= 0) continue;
+      const double stiffness = v.curvature / relax_;
+      const double pull = shrink(residual + (v.value * stiffness), width_);
+      const double moved = std::clamp(pull / (stiffness + v.softness), v.least, v.most);
+      const double change = moved - std::exchange(v.value, moved);
+      rows_->add(v.row, gain_ * change, weights_.data(), frame);
+      intercept_ += intercept_gain_ * change;
+      total_ += change;
+    }
+    visits_ += count;
+  }
+
   void make_frame() {
     const auto ridge = std::span(problem_->l2).first(rows_->columns());
     if (std::ranges::count(ridge, ridge[0]) == std::ssize(ridge)) {
@@ -212,7 +230,10 @@ class DualDescent {
   double total_ = 0;
 
   std::vector<Index> active_;
+  std::vector<Index> furthest_;
+  /// The worst violation in the last sweep, and what counts as a large one.
   double worst_ = infinity;
+  double large_ = infinity;
   double visits_ = 0;
   Random random_;
   Point predictions_;
@@ -239,7 +260,7 @@ Outcome solve_dual(const Problem& problem, Point x, Course& course) {
   DualDescent descent(problem, losses, x, course.seed());
   Standing standing{0, 0, descent.sweep()};
   course.set_first_value(standing.gap);
-  double aim = knob("FIRST", 0.03) * standing.gap;
+  double aim = 0.03 * standing.gap;
   // What Newton's method would need in all, in passes over the rows.
   const double factor = newton::Directions::factor_cost(losses, losses.count());
   const double budget = kinked ? std::min(10 * factor, 3000.0) : std::min(4 * factor, 200.0);
@@ -252,14 +273,9 @@ Outcome solve_dual(const Problem& problem, Point x, Course& course) {
          descent.passes() < passes + std::min(budget / 8, 25.0) && !course.monitor().out_of_time();
          ++sweep) {
       slack = descent.sweep();
-      if (std::getenv("TRACE"))
-        std::printf("   sweep active %ld slack %.3g\n", descent.active(), slack);
     }
     const double before = standing.gap;
     standing = descent.check(losses);
-    if (std::getenv("TRACE"))
-      std::printf("check passes %.1f value %.10g gap %.3g\n", descent.passes(), standing.value,
-                  standing.gap / standing.value);
     auto stop = course.report(standing);
     // A smooth problem goes further, as in solve_smooth, which then has the last word.
     const double goal = course.goal(standing) * (kinked ? 1 : std::min(course.tolerance(), 1.0));
@@ -274,7 +290,7 @@ Outcome solve_dual(const Problem& problem, Point x, Course& course) {
     if (standing.gap <= goal || slow || near_floor || course.idle() > 2) {
       return hand_over(problem, descent, standing, course);
     }
-    aim = std::max(knob("AIM", 0.02) * standing.gap, knob("GOAL", 0.7) * goal);
+    aim = std::max(0.02 * standing.gap, 0.7 * goal);
   }
 }
 

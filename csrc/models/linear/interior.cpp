@@ -1,7 +1,5 @@
 #include "models/linear/interior.hpp"
 
-#include <cstdio>
-
 #include "models/linear/gap.hpp"
 #include "objective/row_losses.hpp"
 #include "solvers/newton/factor.hpp"
@@ -182,9 +180,6 @@ Outcome solve_interior(const Problem& problem, Point x, double value, Course& co
   for (int step = 0; step < most_steps; ++step) {
     point.step();
     const Standing standing = point.standing();
-    if (std::getenv("TRACE"))
-      std::printf("      step curved refresh ipm value %.10g gap %.3g products %.3g\n",
-                  standing.value, standing.gap / standing.value, point.products() / standing.value);
     if (!std::isfinite(standing.value)) break;
     if (standing.gap < best.standing.gap)
       best = {Status::stalled, standing, point.x(), point.multipliers()};

@@ -3,7 +3,6 @@
 // Each round takes Newton steps on the loss with its kinks rounded off about the last dual point,
 // which gives the next dual point, and then narrows the rounding. Only rows near a kink are curved,
 // so the others sit out the steps as one linear term.
-#include <cstdio>
 #include <utility>
 
 #include "models/linear/gap.hpp"
@@ -13,10 +12,6 @@
 
 namespace pyoptim::linear {
 namespace {
-double knob(const char* name, double otherwise) {
-  const char* value = std::getenv(name);
-  return value ? std::atof(value) : otherwise;
-}
 
 class KinkedSolver {
  public:
@@ -36,7 +31,7 @@ class KinkedSolver {
   Outcome outcome(Status status) { return {status, standing_, x(), exact_dual()}; }
   [[nodiscard]] double band() const { return band_; }
   /// Whether the kinks have cut so many steps short that another method should take over.
-  [[nodiscard]] bool crawling() const { return steps_ >= knob("CRAWL", 12); }
+  [[nodiscard]] bool crawling() const { return steps_ >= 12; }
 
   /// Minimises the rounded objective until its excess is small beside the slack, or until the gap
   /// meets `goal` if the slack allows that. Returns whether that made progress.
@@ -62,8 +57,7 @@ class KinkedSolver {
     if (!solved_ || (slack_ < 0.5 * goal && !exhausted_)) return;
     // A narrow band makes steps short, so it is kept while the slack falls fast without that. It
     // also magnifies the rounding of the predictions, which near the end can outweigh the slack.
-    double factor =
-        slack_before_ < infinity && slack_ < 0.01 * slack_before_ ? 1 : knob("SHRINK", 0.25);
+    double factor = slack_before_ < infinity && slack_ < 0.01 * slack_before_ ? 1 : 0.25;
     if (exhausted_ && standing_.gap > 2 * slack_) factor = 4;
     band_ = std::clamp(factor * band_, 1e-8 * problem_->band, problem_->band);
     iterate_.adopt(sum_->round_off(band_));
@@ -151,10 +145,10 @@ class KinkedSolver {
   bool step_near_kinks(double goal) {
     RowLosses* local = sum_->local();
     if (local == nullptr || slack_ == infinity || misses_ > 1 ||
-        newton::Directions::factor_cost(*local, iterate_.loss().curved_rows) > knob("NEAR", 1)) {
+        newton::Directions::factor_cost(*local, iterate_.loss().curved_rows) > 1.5) {
       return false;
     }
-    const auto near = local->near_kinks(iterate_.loss(), knob("REACH", 1) * (misses_ > 0 ? 4 : 1));
+    const auto near = local->near_kinks(iterate_.loss(), misses_ > 0 ? 4 : 1);
     if (!near) return false;
     newton::Iterate inner(*near, directions_, x(), iterate_.loss());
     // With too few rows, the objective falls far below where the last dual point allows it to.
@@ -168,7 +162,6 @@ class KinkedSolver {
     }
     const bool kept =
         before - iterate_.value() >= promised - std::max(0.02 * slack_, 1e-14 * before);
-    if (std::getenv("TRACE")) std::printf("   near %ld kept %d\n", near->count(), kept);
     misses_ += kept ? 0 : 1;
     return kept;
   }
@@ -176,7 +169,7 @@ class KinkedSolver {
   /// Whether the steps have got as far as they were meant to, or as far as they can.
   bool take_steps(newton::Iterate& iterate, RowSum& sum, double goal, double lowest = -infinity) {
     constexpr int most_steps = 12;
-    const double share = knob("INNER", 0.03);
+    constexpr double share = 0.03;
     double slack = slack_;
     for (int step = 0, idle = 0; step < most_steps && iterate.value() >= lowest; ++step) {
       const double before = iterate.value();
@@ -191,9 +184,6 @@ class KinkedSolver {
       const double next = std::max(iterate.excess(), 0.0);
       const double shortfall = 1 - std::min(next / std::max(gain, 1e-300), 0.9);
       const double excess = next / (shortfall * shortfall);
-      if (std::getenv("TRACE"))
-        std::printf("      step curved %g gain %.3g excess %.3g slack %.3g\n",
-                    iterate.loss().curved_rows, gain, excess, slack);
       if (excess > std::max(share * slack, 0.1 * goal) && idle == 0) continue;
       slack = sum.audit(1).slack;
       const double rest = ridge_gap(*problem_, iterate.x(), iterate.loss().gradient);
@@ -257,9 +247,6 @@ Outcome multiply(const Problem& problem, const Point& x, double band, bool impat
     if (near_floor && (course.tolerance() < 1e-8 || !last)) solver.recompute();
     if (near_floor || last) solver.balance();
     if (near_floor && standing.gap < best.standing.gap) best = solver.outcome(best.status);
-    if (std::getenv("TRACE"))
-      std::printf("round %ld band %g value %.10g gap %.3g\n", course.iterations(), solver.band(),
-                  standing.value, standing.gap / standing.value);
     stop = course.report(standing, advanced);
     if (standing.gap <= goal) return solver.outcome(Status::converged);
     if (!stop && impatient && (solver.crawling() || course.vanishing(standing)))

@@ -1,7 +1,5 @@
 #include "models/linear/proximal.hpp"
 
-#include <cstdio>
-
 #include "objective/row_losses.hpp"
 #include "solvers/coordinate/column_solver.hpp"
 #include "solvers/coordinate/gram_solver.hpp"
@@ -9,10 +7,6 @@
 
 namespace pyoptim::linear {
 namespace {
-double knob(const char* name, double otherwise) {
-  const char* value = std::getenv(name);
-  return value ? std::atof(value) : otherwise;
-}
 
 /// The most variables in one Hessian. Beyond that, steps take the worst violators in turn.
 constexpr Index largest_hessian = 3000;
@@ -53,11 +47,9 @@ WorkingSet choose_variables(std::span<const Term> terms, const Point& x, const P
   }
   // Even the first set should cost about as much to solve as a pass does.
   const double least =
-      std::max(std::min(std::sqrt(work.entries) * knob("FIRSTSET", 0.25), work.rows), 16.0);
+      std::max(std::min(std::sqrt(work.entries) * (work.pairs > 0 ? 1.2 : 0.25), work.rows), 16.0);
   const Index all = std::ssize(violators);
-  WorkingSet set{{},
-                 std::min(all, std::max<Index>(std::ssize(free) * knob("GROWSET", 1),
-                                               static_cast<Index>(least)))};
+  WorkingSet set{{}, std::min(all, std::max(std::ssize(free), static_cast<Index>(least)))};
   set.waiting = all - set.entering;
   std::ranges::merge(free, worst_of(std::move(violators), set.entering),
                      std::back_inserter(set.variables));
@@ -84,8 +76,8 @@ double ProximalIterate::penalty_at(const Point& x) const {
   return sum;
 }
 
-std::vector<Term> ProximalIterate::terms_of(Indices variables, const Point& curvatures) const {
-  const double accuracy = knob("PACC", 0.03);
+std::vector<Term> ProximalIterate::terms_of(Indices variables, const Point& curvatures,
+                                            double accuracy) const {
   std::vector<Term> terms;
   double worst = 0;
   for (Index a = 0; a < std::ssize(variables); ++a) {
@@ -111,7 +103,8 @@ bool ProximalIterate::prefers_columns(Index size) const {
       std::min(work.block_cycles(width, true), work.pair_cycles(width, shape.columns));
   const double by_hessian = (row * loss_.curved_rows) + (20 * width * width);
   const double sweep = 2 * work.pass_cycles(1) * width / shape.columns;
-  return !habits_->columns_are_slow && by_hessian > knob("SWEEPS", 20) * sweep + 1e5;
+  constexpr double usual_sweeps = 20;
+  return !habits_->columns_are_slow && by_hessian > (usual_sweeps * sweep) + 1e5;
 }
 
 Point ProximalIterate::target_by_hessian(Indices variables) {
@@ -144,10 +137,8 @@ Point ProximalIterate::target_by_hessian(Indices variables) {
   Point moved = gather(x_, variables);
   Point gradient = gather(loss_.gradient, variables);
   const auto spent =
-      coordinate::minimise_quadratic(hessian, terms_of(variables, curvatures), moved, gradient,
-                                     *setting_.team, {.monitor = setting_.monitor});
-  if (knob("TRACE", 0))
-    std::printf("      gram %ld share %.2f sweeps %ld\n", size, effort.share, spent.sweeps);
+      coordinate::minimise_quadratic(hessian, terms_of(variables, curvatures, 0.03), moved,
+                                     gradient, *setting_.team, {.monitor = setting_.monitor});
   Point target = x_;
   double damped = 0;
   double curved = 0;
@@ -191,11 +182,10 @@ Point ProximalIterate::target_by_columns(Indices variables) {
   for (double& slope : slopes) slope = -slope;
   Point moved = gather(x_, variables);
   double intercept_move = 0;
-  const auto spent =
-      coordinate::minimise_by_columns({columns_.get(), variables, weights, frames, shape.intercept},
-                                      terms_of(variables, curvatures), moved, slopes,
-                                      &intercept_move, *setting_.team, {100, setting_.monitor});
-  if (knob("TRACE", 0)) std::printf("      columns %ld sweeps %ld\n", size, spent.sweeps);
+  const auto spent = coordinate::minimise_by_columns(
+      {columns_.get(), variables, weights, frames, shape.intercept},
+      terms_of(variables, curvatures, columns_->sparse() ? 0.15 : 0.03), moved, slopes,
+      &intercept_move, *setting_.team, {100, setting_.monitor});
   habits_->columns_are_slow = spent.sweeps > 60;
   Point target = x_;
   for (Index a = 0; a < size; ++a) {
@@ -250,7 +240,6 @@ void ProximalIterate::search(Point target) {
       target[j] = std::clamp(x_[j] + (step * direction[j]), terms_[j].lower, terms_[j].upper);
     }
     there = sum_->settle(step);
-    if (knob("TRACE", 0)) std::printf("      cut %g\n", step);
   }
   adopt(std::move(target), std::move(there));
 }

@@ -49,8 +49,10 @@ class ProximalIterate {
  private:
   [[nodiscard]] double penalty_at(const Point& x) const;
   [[nodiscard]] bool prefers_columns(Index size) const;
-  /// Their terms, each with a tolerance that suits its curvature.
-  [[nodiscard]] std::vector<Term> terms_of(Indices variables, const Point& curvatures) const;
+  /// Their terms, each with a tolerance of `accuracy` times the worst violation, in the units that
+  /// its curvature gives it.
+  [[nodiscard]] std::vector<Term> terms_of(Indices variables, const Point& curvatures,
+                                           double accuracy) const;
   Point target_by_hessian(Indices variables);
   Point target_by_columns(Indices variables);
   void search(Point target);

@@ -36,19 +36,25 @@ Census LocalShard::census() {
 Point LocalShard::column_sums() {
   // A rough centre serves dense rows. In sparse ones, a sample would misjudge the rare columns.
   constexpr Index enough = 512;
-  std::vector<Index> members;
   double total = 0;
+  Index weighted = 0;
   for (Index row = 0; row < rows_->count(); ++row) {
     total += weight(row);
-    if (weight(row) > 0) members.push_back(row);
+    weighted += weight(row) > 0 ? 1 : 0;
   }
-  const Index stride = rows_->sparse() ? 1 : (std::ssize(members) / enough) | 1;
-  const Index count = divide_up(std::ssize(members), stride);
+  const Index stride = rows_->sparse() ? 1 : (weighted / enough) | 1;
+  std::vector<Index> members;
+  for (Index row = 0, skip = 0; row < rows_->count(); ++row) {
+    if (weight(row) == 0 || skip-- > 0) continue;
+    members.push_back(row);
+    skip = stride - 1;
+  }
+  const Index count = std::ssize(members);
   const Index columns = rows_->columns();
   const auto add = [&](Index begin, Index end, double* sums, const Team& team) {
     for (Index k = begin; k < end; ++k) {
       if (k % 256 == 0) team.poll();
-      const Index row = members[k * stride];
+      const Index row = members[k];
       rows_->add(row, weight(row) / total, sums);
       sums[columns] += weight(row) / total;
     }
@@ -101,26 +107,22 @@ double LocalShard::target_deviation(double centre) {
 }
 
 std::unique_ptr<RowSum> LocalShard::pose(const Posing& posing, const Team& team) {
-  const Index rows = rows_->count();
-  std::vector<Index> members(rows);
-  RowTerms terms{posing.loss, posing.outputs, Point(rows), Point(rows), {}, posing.band};
-  Index count = 0;
-  for (Index row = 0; row < rows; ++row) {
-    const Index own = class_of(row);
-    members[count] = row;
-    terms.targets[count] = data_.classes > 0 ? posing.class_targets[own] : data_.targets[row];
-    terms.weights[count] = sample_weight(row) * posing.class_factors[own];
-    count += static_cast<Index>(terms.weights[count] > 0);
-  }
-  members.resize(count);
-  terms.targets.resize(count);
-  terms.weights.resize(count);
-  if (terms.kinked()) {
-    terms.multipliers.resize(count);
-    add_scaled(terms.rounded().lean, terms.targets,
-               terms.multipliers);  // the middle of their range
-    terms.expected = terms.multipliers;
-  }
+  const auto weight_of = [&](Index row) {
+    return sample_weight(row) * posing.class_factors[class_of(row)];
+  };
+  std::vector<Index> members = members_of(*rows_, [&](Index row) { return weight_of(row) > 0; });
+  RowTerms terms(posing.loss, posing.outputs, std::ssize(members), posing.band);
+  const double middle = terms.rounded().lean;
+  team.for_ranges(std::ssize(members), 512, 5, [&](Index begin, Index end, int) {
+    for (Index i = begin; i < end; ++i) {
+      const Index row = members[i];
+      terms.targets[i] =
+          data_.classes > 0 ? posing.class_targets[class_of(row)] : data_.targets[row];
+      terms.weights[i] = weight_of(row);
+      if (!terms.multipliers.empty())
+        terms.expected[i] = terms.multipliers[i] = middle * terms.targets[i];
+    }
+  });
   return std::make_unique<RowLosses>(*rows_, std::move(members), std::move(terms), posing.intercept,
                                      posing.centre, team);
 }

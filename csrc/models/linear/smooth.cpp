@@ -1,5 +1,4 @@
 // Newton's method for a smooth loss with an L2 penalty.
-#include <cstdio>
 
 #include "models/linear/gap.hpp"
 #include "objective/row_losses.hpp"
@@ -40,10 +39,6 @@ class SmoothSolver {
     if (known_excess == infinity) iterate_.step();
     for (double excess = known_excess;; excess = infinity, iterate_.step()) {
       Standing standing = assess(std::min(excess, iterate_.excess()));
-      if (std::getenv("TRACE"))
-        std::printf("it %ld value %.10g gap %.3g excess %.3g\n", course_->iterations(),
-                    standing.value, standing.gap / standing.value,
-                    iterate_.excess() / standing.value);
       auto stop = course_->report(standing);
       if (certified_ && standing.gap <= course_->goal(standing)) stop = Status::converged;
       if (runs_away(*problem_, standing)) stop = Status::unbounded;

@@ -2,7 +2,6 @@
 //
 // A round reads all columns once, to find those that should enter, and then takes proximal Newton
 // steps on a copy of the few that are in play.
-#include <cstdio>
 
 #include "models/linear/gap.hpp"
 #include "models/linear/proximal.hpp"
@@ -10,10 +9,6 @@
 
 namespace pyoptim::linear {
 namespace {
-double knob(const char* name, double otherwise) {
-  const char* value = std::getenv(name);
-  return value ? std::atof(value) : otherwise;
-}
 
 std::vector<Term> terms_of(const Problem& problem) {
   std::vector<Term> terms;
@@ -41,9 +36,6 @@ class SparseSolver {
       standing = rough();
       const double goal = course_->goal(standing);
       if (standing.gap <= goal || course_->idle() >= patience / 2) standing = certify();
-      if (knob("TRACE", 0))
-        std::printf("round %ld value %.10g gap %.3g\n", course_->iterations(), standing.value,
-                    standing.gap / standing.value);
       auto stop = course_->report(standing);
       if (standing.gap <= goal) return {Status::converged, standing, iterate_.x()};
       if (runs_away(*problem_, standing)) stop = Status::unbounded;
@@ -76,16 +68,13 @@ class SparseSolver {
       if (slot < shape.columns && (columns.empty() || columns.back() != slot))
         columns.push_back(slot);
     }
-    if (knob("TRACE", 0))
-      std::printf("   set %zu entering %ld waiting %ld\n", set.variables.size(), set.entering,
-                  set.waiting);
     if (sum.local() == nullptr || columns.empty() || 3 * std::ssize(columns) > shape.columns) {
       iterate_.step(set.variables);
       return;
     }
     // The more likely the set is to be the last, the further it is solved.
-    const double share =
-        set.waiting > 0 ? knob("S1", 0.3) : (set.entering > 0 ? knob("S2", 0.01) : 0);
+    double share = set.entering > 0 ? 0.01 : 0;
+    if (set.waiting > 0) share = 0.3;
     solve_within(columns, std::max(share * standing.gap, 0.5 * course_->goal(standing)));
   }
 

@@ -54,7 +54,7 @@ void write_row(const Rows& rows, Index row, const Variables& variables, Interval
 /// variable's output if `by_probability`.
 template <class T>
 Table dense_gram(const RowLosses& losses, const Variables& variables, const Picks& picks,
-                 const Point& amounts, bool by_probability) {
+                 std::span<const double> amounts, bool by_probability) {
   Point scales = gather(amounts, picks.positions);
   const double largest = largest_magnitude(scales);
   if (largest == 0) return {variables.size(), variables.size()};
@@ -88,7 +88,8 @@ template <class T>
 Table dense_hessian(const RowLosses& losses, Indices indices, const Picks& picks) {
   const Variables variables(losses, indices);
   if (const Index output = variables.only_output(); output >= 0) {
-    return dense_gram<T>(losses, variables, picks, curvatures_in(losses, output), false);
+    Point room;
+    return dense_gram<T>(losses, variables, picks, curvatures_in(losses, output, room), false);
   }
   Table hessian = dense_gram<T>(losses, variables, picks, losses.terms().weights, true);
   for (double& entry : hessian.values) entry = -entry;

@@ -13,7 +13,8 @@ class PairSums {
       : losses_(&losses),
         variables_(&variables),
         output_(variables.only_output()),
-        amounts_(output_ < 0 ? losses.terms().weights : curvatures_in(losses, output_)),
+        amounts_(output_ < 0 ? std::span<const double>(losses.terms().weights)
+                             : curvatures_in(losses, output_, room_)),
         starts_(losses.shape().columns + 2) {
     for (const Index slot : variables.slots) ++starts_[slot + 1];
     std::partial_sum(starts_.begin(), starts_.end(), starts_.begin());
@@ -78,7 +79,8 @@ class PairSums {
   const RowLosses* losses_;
   const Variables* variables_;
   Index output_;
-  Point amounts_;
+  Point room_;
+  std::span<const double> amounts_;
   /// Where each slot's variables begin.
   std::vector<std::int32_t> starts_;
 };

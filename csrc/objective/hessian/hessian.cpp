@@ -17,46 +17,49 @@ Variables::Variables(const RowLosses& losses, Indices variables) {
   }
 }
 
-Point curvatures_in(const RowLosses& losses, Index output) {
+std::span<const double> curvatures_in(const RowLosses& losses, Index output, Point& room) {
   const Index outputs = losses.shape().outputs;
   const double* held = losses.curvatures();
   if (outputs == 1) return {held, held + losses.count()};
   const Interval wanted = output < 0 ? Interval{0, outputs} : Interval{output, output + 1};
-  Point found(losses.count());
+  room.assign(losses.count(), 0);
   for (Index i = 0; i < losses.count(); ++i, held += outputs) {
-    for (Index k = wanted.begin; k < wanted.end; ++k) found[i] += held[k] * (1 - held[k]);
-    found[i] *= losses.terms().weights[i];
+    for (Index k = wanted.begin; k < wanted.end; ++k) room[i] += held[k] * (1 - held[k]);
+    room[i] *= losses.terms().weights[i];
   }
-  return found;
+  return room;
 }
 
 namespace {
 
 /// Rows above a threshold are all kept, and those below it in proportion to their importance.
-Picks pick_rows(const Point& importance, double share) {
+Picks pick_rows(std::span<const double> importance, double share) {
   const Index count = std::ssize(importance);
-  const double wanted = share * (count - std::ranges::count(importance, 0.0));
-  double threshold = share < 1 ? infinity : 0;
-  for (int round = 0; share < 1 && round < 3; ++round) {
+  // The threshold only sets the size of the sample, so some of the rows suffice to find it.
+  Point seen;
+  for (Index i = 0; share < 1 && i < count; i += (count / 4096) | 1) {
+    if (importance[i] > 0) seen.push_back(importance[i]);
+  }
+  double threshold = seen.empty() ? 0 : infinity;
+  for (int round = 0; !seen.empty() && round < 3; ++round) {
     double below = 0;
     Index above = 0;
-    for (const double value : importance) {
+    for (const double value : seen) {
       below += value * static_cast<double>(value < threshold);
       above += static_cast<Index>(value >= threshold);
     }
-    threshold = std::min(threshold, below / std::max(wanted - above, 1.0));
+    threshold = std::min(threshold, below / std::max((share * std::ssize(seen)) - above, 1.0));
   }
-  Picks picks{std::vector<Index>(count + 1), {}};
+  const Buffer<Index> positions(count);
   Random random(0);
   Index kept = 0;
   for (Index i = 0; i < count; ++i) {
-    picks.positions[kept] = i;
-    kept += static_cast<Index>(importance[i] > threshold * random.uniform());
+    positions[kept] = i;
+    kept += static_cast<Index>(importance[i] > (threshold > 0 ? threshold * random.uniform() : 0));
   }
-  picks.positions.resize(kept);
-  picks.factors.reserve(kept);
-  for (const Index i : picks.positions) {
-    picks.factors.push_back(std::max(threshold / importance[i], 1.0));
+  Picks picks{{positions.data(), positions.data() + kept}, Point(kept, 1.0)};
+  for (Index k = 0; threshold > 0 && k < kept; ++k) {
+    picks.factors[k] = std::max(threshold / importance[positions[k]], 1.0);
   }
   return picks;
 }
@@ -67,7 +70,8 @@ Picks pick_rows(const Point& importance, double share) {
 Table RowLosses::hessian(Indices variables, const HessianEffort& effort) {
   const Index size = std::ssize(variables);
   const Index output = hessian::Variables(*this, variables).only_output();
-  const auto picks = hessian::pick_rows(hessian::curvatures_in(*this, output), effort.share);
+  Point room;
+  const auto picks = hessian::pick_rows(hessian::curvatures_in(*this, output, room), effort.share);
   const double by_pairs = workload_.pair_cycles(size, shape_.columns);
   if (by_pairs < workload_.block_cycles(size, effort.single_precision)) {
     const double cycles = by_pairs * std::ssize(picks.positions);

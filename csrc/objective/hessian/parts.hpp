@@ -31,8 +31,9 @@ struct Variables {
   }
 };
 
-/// Each row's second derivative in one output, or with -1, their sum over all outputs.
-Point curvatures_in(const RowLosses& losses, Index output);
+/// Each row's second derivative in one output, or with -1, their sum over all outputs. It is kept
+/// in `room` if the losses do not hold it.
+std::span<const double> curvatures_in(const RowLosses& losses, Index output, Point& room);
 
 /// By matrix products over blocks of rows made dense.
 Table by_blocks(const RowLosses& losses, Indices variables, const Picks& picks, bool single);

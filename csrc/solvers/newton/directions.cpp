@@ -1,15 +1,7 @@
 #include "solvers/newton/directions.hpp"
 
-#include <cstdio>
-#include <cstdlib>
-
 namespace pyoptim::newton {
 namespace {
-
-double knob(const char* name, double otherwise) {
-  const char* value = std::getenv(name);
-  return value ? std::atof(value) : otherwise;
-}
 
 constexpr Index most_pairs = 16;
 /// A factor that costs up to this many passes is made from the start.
@@ -24,14 +16,15 @@ Directions::Plan Directions::plan(const LossSum& sum, Index blocks, double curve
   const auto size = static_cast<double>(shape.size() / blocks);  // NOLINT(*-integer-division)
   if (blocks * size * size > most_entries) return {blocks, {}, infinity};
   const double pass = (2 * work.pass_cycles(shape.outputs)) + (30 * work.rows * shape.outputs) +
-                      (8 * blocks * size * size / 10) + 1e4;
+                      (0.8 * blocks * size * size) + 1e4;
   const double exact_row =
       std::min(work.block_cycles(size, false), work.pair_cycles(size, shape.columns));
   const bool single = single_precision_ && work.block_cycles(size, true) < exact_row &&
                       blocks * exact_row * curved_rows > pass + 1e5;
   const double row = single ? work.block_cycles(size, true) : exact_row;
-  const double rows = std::min(
-      curved_rows, std::max(rows_per_variable_ * size, knob("AFFORD", 1) * pass / (blocks * row)));
+  // A sample of m rows leaves about size / m of the excess after a step.
+  const double rows =
+      std::min(curved_rows, care_ * std::clamp(2 * pass / (blocks * row), 4 * size, 100 * size));
   const double share = rows > 0.7 * curved_rows ? 1 : rows / curved_rows;
   const double factor = (size * size * size / 50) + (6 * size * size);
   return {blocks, {share, single}, blocks * ((share * curved_rows * row) + factor) / pass};
@@ -49,11 +42,8 @@ void Directions::refresh(LossSum& sum, const Plan& plan) {
     for (Index v = block; v < sum.shape().size(); v += plan.blocks) variables.push_back(v);
     factors_.emplace_back(sum, ridge_, std::move(variables), plan.effort, *setting_.team);
   }
-  if (knob("TRACE", 0))
-    std::printf("   refresh blocks %ld share %.3f single %d cost %.1f\n", plan.blocks,
-                plan.effort.share, plan.effort.single_precision, plan.passes);
   passes_at_refresh_ = passes_;
-  rows_per_variable_ *= knob("GROW", 1.4);
+  care_ *= 1.4;
 }
 
 void Directions::precondition(Point& vector) const {
@@ -100,12 +90,10 @@ Point Directions::conjugate(LossSum& sum, const Point& gradient) {
     passes_at_refresh_ = passes_;
   }
   const double progress = excess_ < first_excess_ ? excess_ / first_excess_ : 1;
-  const double accuracy =
-      std::clamp(std::pow(progress, knob("POW", 0.25)), knob("ETAMIN", 0.05), knob("ETA", 0.3));
+  const double accuracy = std::clamp(std::pow(progress, 0.25), 0.05, 0.3);
   const auto most = static_cast<Index>(std::max(passes_, 50.0));
   auto [direction, products] =
       conjugate_gradients(sum, diagonal_, gradient, accuracy, most, setting_);
-  if (knob("TRACE", 0)) std::printf("   cg %ld\n", products);
   passes_ += products;
   excess_ = -dot(gradient, direction) / 2;
   first_excess_ = std::max(first_excess_, excess_);
@@ -117,13 +105,14 @@ Point Directions::next(LossSum& sum, const Point& gradient, double curved_rows) 
   outputs_ = sum.shape().outputs;
   passes_ += 1;
   Plan chosen = plan(sum, 1, curved_rows);
-  const double allowance = knob("ALLOW", first_allowance) + passes_;
-  if (outputs_ > 1 && chosen.passes > knob("WHOLE", 4) + (passes_ * knob("WHOLE2", 0.5))) {
+  const double allowance = first_allowance + passes_;
+  // A factor for each output does nearly as well as one for all, unless it has proved slow.
+  if (outputs_ > 1 && chosen.passes > 4 + (passes_ * 0.5)) {
     chosen = plan(sum, outputs_, curved_rows);
   }
-  const bool slow = !(excess_ > 0 && excess_ < knob("SLOW", 0.05) * previous_excess_);
+  const bool slow = !(excess_ > 0 && excess_ < 0.05 * previous_excess_);
   const double waited = passes_ - passes_at_refresh_;
-  const bool stale = restless_ || (slow && waited >= knob("WAIT", 0.6) * chosen.passes);
+  const bool stale = restless_ || (slow && waited >= 0.6 * chosen.passes);
   if (factors_.empty() ? chosen.passes <= allowance : stale && chosen.passes < infinity) {
     refresh(sum, chosen);
     excess(gradient);
@@ -136,10 +125,12 @@ Point Directions::next(LossSum& sum, const Point& gradient, double curved_rows) 
   return direction;
 }
 
-void Directions::learn(Point step, Point change) {
+void Directions::learn(Point step, Point change, double length) {
+  // A sample that has missed the rows of a rare column makes steps too long.
+  if (length < 0.6) care_ *= 3;
   const double product = dot(step, change);
   if (factors_.empty() || !(product > 0 && std::isfinite(product))) return;
-  if (std::ssize(pairs_) == knob("PAIRS", most_pairs)) pairs_.pop_front();
+  if (std::ssize(pairs_) == most_pairs) pairs_.pop_front();
   pairs_.push_back({std::move(step), std::move(change), product});
 }
 
@@ -152,7 +143,7 @@ void Directions::forget() {
 
 void Directions::insist() {
   forget();
-  rows_per_variable_ = infinity;
+  care_ = infinity;
   single_precision_ = false;
 }
 

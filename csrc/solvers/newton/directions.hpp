@@ -31,8 +31,8 @@ class Directions {
   /// `gradient` is the one that `excess` was last asked about.
   Point next(LossSum& sum, const Point& gradient, double curved_rows);
 
-  /// Takes note of a step and of how it changed the gradient.
-  void learn(Point step, Point change);
+  /// Takes note of a step and of how it changed the gradient. `length` is in directions.
+  void learn(Point step, Point change, double length);
   /// The function has changed, so what is known of its curvature is void.
   void forget();
   /// From now on, Hessians take every row and are in float64.
@@ -74,7 +74,8 @@ class Directions {
   double first_excess_ = 0;
   double passes_ = 0;
   double passes_at_refresh_ = 0;
-  double rows_per_variable_ = 4;
+  /// Multiplies the rows in a sample.
+  double care_ = 1;
   bool single_precision_ = true;
 };
 

@@ -37,7 +37,7 @@ void Iterate::step() {
     direction[j] *= step;
     change[j] = gradient_[j] - change[j];
   }
-  directions_->learn(std::move(direction), std::move(change));
+  directions_->learn(std::move(direction), std::move(change), best);
 }
 
 double Iterate::follow(const Point& direction, double accuracy, bool trusted) {
