@@ -58,9 +58,9 @@ void copy_column(const In* column, double shift, const double* gains, double sca
     const auto copy = [=](Count k) { out[k] = static_cast<T>(scaled(Single(), k) * scale); };
     Count first = 0;
     // Pieces of columns are too short for the processor to fetch ahead by itself.
-    for (; first + (9 * run) <= length; first += run) {
+    for (; first + (5 * run) <= length; first += run) {
       for (Count k = 0; k < run; k += 64 / sizeof(In))
-        __builtin_prefetch(column + first + (8 * run) + k);
+        __builtin_prefetch(column + first + (4 * run) + k);
       for (Count k = 0; k < run; ++k) copy(first + k);
     }
     for (; first < length; ++first) copy(first);

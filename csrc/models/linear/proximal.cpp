@@ -136,9 +136,8 @@ Point ProximalIterate::target_by_hessian(Indices variables) {
   }
   Point moved = gather(x_, variables);
   Point gradient = gather(loss_.gradient, variables);
-  const auto spent =
-      coordinate::minimise_quadratic(hessian, terms_of(variables, curvatures, 0.03), moved,
-                                     gradient, *setting_.team, {.monitor = setting_.monitor});
+  coordinate::minimise_quadratic(hessian, terms_of(variables, curvatures, 0.03), moved, gradient,
+                                 *setting_.team, {.monitor = setting_.monitor});
   Point target = x_;
   double damped = 0;
   double curved = 0;
