@@ -20,10 +20,6 @@ PUBLIC = {
 }
 # Its example imports a Cython module, which only tests/installed builds.
 BUILT_FIRST = "native.md"
-# What a page's examples take as given
-GIVEN = {
-    "lasso.md": "from sklearn import datasets\nX, y = datasets.load_diabetes(return_X_y=True)\n"
-}
 
 
 def code_of(page):
@@ -44,7 +40,7 @@ def anchors_of(page):
 )
 def test_the_examples_run(page, tmp_path):
     script = tmp_path / "example.py"
-    script.write_text(GIVEN.get(page.name, "") + code_of(page))
+    script.write_text(code_of(page))
     # A cluster warns if another already has the dashboard's port.
     warnings = ["-W", "error", "-W", "ignore:Port:UserWarning"]
     environment = os.environ | {"MPLBACKEND": "agg"}

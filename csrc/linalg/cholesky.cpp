@@ -99,6 +99,12 @@ void Cholesky::eliminate_below(Index first, Index last, Index total, const Team&
   });
 }
 
+Table Cholesky::lower() const {
+  Table found{size_, size_};
+  for (Index j = 0; j < size_; ++j) std::copy(column(j) + j, column(j) + size_, &found(j, j));
+  return found;
+}
+
 void Cholesky::solve(std::span<double> b) const {
   double* x = b.data();
   for (Index first = 0; first < size_; first += strip) {

@@ -6,6 +6,7 @@
 
 #include "base/buffer.hpp"
 #include "base/team.hpp"
+#include "linalg/table.hpp"
 #include "simd/routines.hpp"
 
 namespace pyoptim {
@@ -31,6 +32,9 @@ class Cholesky {
 
   /// Overwrites b with the solution of A x = b.
   void solve(std::span<double> b) const;
+
+  /// L, where A = LL'.
+  [[nodiscard]] Table lower() const;
 
  private:
   [[nodiscard]] double* column(Index j) const { return &lower_[j * stride_]; }

@@ -9,6 +9,7 @@
 
 #include "base/team.hpp"
 #include "linalg/lines.hpp"
+#include "linalg/row_reader.hpp"
 #include "linalg/segment_sum.hpp"
 #include "simd/routines.hpp"
 
@@ -85,6 +86,18 @@ class Rows {
           }
         },
         view_);
+  }
+
+  /// out = scale * (`length` values of a dense row from column `first` on, less `centre`)
+  template <class T>
+  void read_dense(Index row, Index first, Index length, const double* centre, double scale,
+                  T* out) const {
+    if (const auto* floats = contiguous_row<float>(view_, row)) {
+      routines(out).shift_floats(floats + first, centre, scale, length, out);
+    } else {
+      routines(out).shift_doubles(contiguous_row<double>(view_, row) + first, centre, scale, length,
+                                  out);
+    }
   }
 
   /// sums += row - centre, and squares += (row - centre)^2. Only for dense rows.

@@ -34,7 +34,7 @@ struct Workload {
     return entries * (pairs > 0 ? 2 : 0.5) * (outputs > 1 ? 1 + (outputs / 6.0) : 1);
   }
   [[nodiscard]] double block_cycles(double size, bool single) const {
-    return (size * size / (single ? 50 : 25)) + (size * (pairs > 0 ? 4 : 1.5)) + 20;
+    return (size * size / (single ? 50 : 25)) + (size * (pairs > 0 ? 5 : 3)) + 20;
   }
   [[nodiscard]] double pair_cycles(double size, double columns) const {
     if (pairs == 0) return infinity;

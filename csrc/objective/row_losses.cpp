@@ -237,7 +237,7 @@ Point RowLosses::hessian_times(const Point& direction) {
 
 Point RowLosses::gradient_for(const Point& slopes) {
   const auto body = [&](Index first, Index count, Workspace& space, double* sums) {
-    std::copy_n(&slopes[first], count, space.slopes.begin());
+    std::copy_n(&slopes[first * shape_.outputs], count * shape_.outputs, space.slopes.begin());
     gather_slopes(first, count, space, sums);
   };
   return gradient_of(sum_batches(slope_totals(), pass_cycles(), body));

@@ -87,7 +87,7 @@ class DualDescent {
       furthest_.resize(kept);
     }
     if (!problem_->free.empty()) intercept_ += intercept_gain_ * total_;
-    relax_ = std::min(relax_ + 0.05, 1.5);
+    relax_ = std::min(relax_ + 0.1, 1.5);
     return slack;
   }
 
@@ -134,22 +134,25 @@ class DualDescent {
   void visit(std::vector<Index>& positions, const Note& note) {
     random_.shuffle(positions);
     const Index count = std::ssize(positions);
+    const double eased = 1 / relax_;
     const Frame* frame = frame_.gains.empty() && frame_.centre.empty() ? nullptr : &frame_;
     for (Index k = 0; k < count; ++k) {
       if (k % 256 == 0) losses_->team().poll();
-      if (k + 8 < count) {
-        __builtin_prefetch(&variables_[positions[k + 8]]);
-        rows_->prefetch_place(variables_[positions[k + 4]].row);
-        rows_->prefetch(variables_[positions[k + 1]].row);
+      if (k + 12 < count) {
+        __builtin_prefetch(&variables_[positions[k + 12]]);
+        rows_->prefetch_place(variables_[positions[k + 7]].row);
+        rows_->prefetch(variables_[positions[k + 2]].row);
       }
       Variable& v = variables_[positions[k]];
+      // Divided here, so that the step need not wait for it.
+      const double stiffness = v.curvature * eased;
+      const double give = 1 / (stiffness + v.softness);
       const double residual = v.target - rows_->dot(v.row, weights_.data(), frame) - intercept_;
       const double violation = violation_of(v, residual);
       note(positions[k], v, residual, violation);
       if (violation <= 0) continue;
-      const double stiffness = v.curvature / relax_;
       const double pull = shrink(residual + (v.value * stiffness), width_);
-      const double moved = std::clamp(pull / (stiffness + v.softness), v.least, v.most);
+      const double moved = std::min(std::max(pull * give, v.least), v.most);
       const double change = moved - std::exchange(v.value, moved);
       rows_->add(v.row, gain_ * change, weights_.data(), frame);
       intercept_ += intercept_gain_ * change;
@@ -218,7 +221,7 @@ class DualDescent {
   const Rows* rows_;
   double width_;
   /// Steps overshoot by this factor, which grows as the slow directions are all that is left.
-  double relax_ = 1;
+  double relax_ = 1.2;
   Frame frame_;
   /// 1 / l2 if that is the same for all columns. Otherwise the frame has it.
   double gain_ = 1;

@@ -1,6 +1,7 @@
 // Newton's method for a smooth loss with an L2 penalty.
 
 #include "models/linear/gap.hpp"
+#include "models/linear/row_space.hpp"
 #include "objective/row_losses.hpp"
 #include "solvers/newton/iterate.hpp"
 
@@ -105,6 +106,10 @@ Outcome solve_smooth(const Problem& problem, Point x, Course& course, double exc
   const RowLosses* local = problem.sum->local();
   if (local != nullptr && problem.cold && excess == infinity) {
     Point nearer = step_from_sample(problem, *local, x, {&course.team(), &course.monitor()});
+    if (nearer.empty()) {
+      nearer = solve_in_row_space(problem, x, course);
+      if (!nearer.empty() && course.tolerance() >= 1e-5) excess = 0;
+    }
     if (!nearer.empty()) x = std::move(nearer);
   }
   return SmoothSolver(problem, std::move(x), course).run(excess);

@@ -4,16 +4,6 @@
 namespace pyoptim::hessian {
 namespace {
 
-template <class T>
-auto shifter(const simd::Routines<T>& routines, const double*) {
-  return routines.shift_doubles;
-}
-
-template <class T>
-auto shifter(const simd::Routines<T>& routines, const float*) {
-  return routines.shift_floats;
-}
-
 /// out = scale * (the row's values for the variables in `part`, less their centres)
 template <class T>
 void write_row(const Rows& rows, Index row, const Variables& variables, Interval part, double scale,
@@ -24,6 +14,10 @@ void write_row(const Rows& rows, Index row, const Variables& variables, Interval
     out[part.size() - 1] = static_cast<T>(scale);
   }
   if (part.size() == 0) return;
+  if (variables.consecutive && !rows.sparse()) {
+    rows.read_dense(row, slots[part.begin], part.size(), centre + part.begin, scale, out);
+    return;
+  }
   std::visit(
       [&]<class View>(const View& view) {
         if constexpr (Sparse<View>) {
@@ -37,11 +31,6 @@ void write_row(const Rows& rows, Index row, const Variables& variables, Interval
           }
         } else {
           const auto* values = view.data + (row * view.row_stride);
-          if (variables.consecutive) {
-            shifter(rows.routines(out), values)(values + slots[part.begin], centre + part.begin,
-                                                scale, part.size(), out);
-            return;
-          }
           for (Index a = part.begin; a < part.end; ++a) {
             *out++ = static_cast<T>((values[slots[a]] - centre[a]) * scale);
           }

@@ -112,10 +112,13 @@ Point Directions::next(LossSum& sum, const Point& gradient, double curved_rows) 
   }
   const bool slow = !(excess_ > 0 && excess_ < 0.05 * previous_excess_);
   const double waited = passes_ - passes_at_refresh_;
-  const bool stale = restless_ || (slow && waited >= 0.6 * chosen.passes);
+  const bool stale = restless_ || (slow && waited >= patience_ * chosen.passes);
   if (factors_.empty() ? chosen.passes <= allowance : stale && chosen.passes < infinity) {
+    const double believed = factors_.empty() ? infinity : excess_;
     refresh(sum, chosen);
-    excess(gradient);
+    // A new factor that agrees with the old one shows that age was not what made steps slow.
+    const double surprise = std::abs(std::log(excess(gradient) / believed));
+    patience_ = surprise < 0.5 ? patience_ * 3 : least_patience;
   }
   Point direction = factors_.empty() ? conjugate(sum, gradient) : std::move(proposal_);
   double damping = 0;

@@ -76,6 +76,9 @@ class Directions {
   double passes_at_refresh_ = 0;
   /// Multiplies the rows in a sample.
   double care_ = 1;
+  /// Slow steps must have cost this share of a factor before it is made again.
+  static constexpr double least_patience = 0.6;
+  double patience_ = least_patience;
   bool single_precision_ = true;
 };
 

@@ -1,0 +1,15 @@
+// A start for data with far more columns than rows.
+//
+// Under an L2 penalty the weights are a combination of the rows. With XX' = LL', the same losses on
+// the square matrix L have the same optimum, and a pass over L is far shorter.
+#pragma once
+
+#include "models/linear/course.hpp"
+
+namespace pyoptim::linear {
+
+/// The optimum to about single precision, or nothing if this does not suit the problem. It takes
+/// the intercepts to start from out of x.
+Point solve_in_row_space(const Problem& problem, const Point& x, const Course& course);
+
+}  // namespace pyoptim::linear
