@@ -165,6 +165,8 @@ def objective_and_gap(model, X, y, sample_weight=None):
         else:
             conjugate = ((pull - low).clip(0) ** 2 / (2 * bend)).sum()
         dual = costs @ loss.dual_value(a / np.where(costs > 0, costs, 1)[:, None]) - conjugate
+        # What rounding leaves of the pull on free variables would count at first order.
+        dual -= (w[free] * (X[:, free].T @ a)).sum()
         total += primal
         worst = max(worst, (primal - dual) / primal if primal else 0)
     return total, worst

@@ -42,7 +42,9 @@ def settings_for(name, scale):
     settings = {"tol": 1e-9, "C": C, "Cs": [C], "gammas": ["scale"], "nu": 0.6}
     if name in ("Lasso", "ElasticNet"):
         settings.update(alpha=l1 + l2, l1_ratio=l1 / (l1 + l2))
-    return {**settings, "alphas": [l1], "decision_function_shape": "ovo"}
+    if name in ("LassoCV", "ElasticNetCV"):
+        settings["alphas"] = [l1]
+    return {**settings, "decision_function_shape": "ovo"}
 
 
 @pytest.mark.parametrize("seed", seeds(8, len(NAMES)))

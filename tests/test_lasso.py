@@ -6,6 +6,7 @@ from lasso_truth import Truth, largest_alpha, make_d, make_data
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn import linear_model
 from sklearn.base import clone
+from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from pyoptim import (
@@ -226,3 +227,11 @@ def test_no_penalty_on_dependent_columns_gives_modest_weights(shape, form):
     shortest = linear_model.LinearRegression().fit(X, y)
     assert_allclose(model.predict(X), shortest.predict(X), atol=1e-3)
     assert np.linalg.norm(model.coef_) < 100 * np.linalg.norm(shortest.coef_)
+
+
+def test_an_offset_that_hides_a_fit_without_an_intercept_is_named():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(600, 8))
+    y = X @ rng.normal(size=8) + rng.normal(size=600)
+    with pytest.warns(ConvergenceWarning, match="fit_intercept=True"):
+        assert not Lasso(0.01, fit_intercept=False).fit(X + 1e7, y + 1e7).result_.success

@@ -6,7 +6,7 @@ import pytest
 import scipy.sparse as sp
 from linear_truth import CLASSIFIERS, MODELS, assert_optimal, make, sample
 from numpy.testing import assert_allclose, assert_array_equal
-from sklearn.datasets import load_iris
+from sklearn.datasets import load_digits, load_iris
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.svm import SVC
 
@@ -260,3 +260,29 @@ def test_nan_is_refused_with_its_place(storage):
 def test_bad_parameters_are_named(model, words):
     with pytest.raises(ValueError, match=words):
         model.fit(*sample("logistic"))
+
+
+@pytest.mark.parametrize("C", [10, 100, 1e4])
+def test_l1_clears_weights_whose_rows_have_all_left_the_margin(C):
+    X, y = load_digits(return_X_y=True)
+    assert_optimal(make("squared-hinge-l1", C=C).fit(X, y), X, y, rounding=1e-6)
+
+
+@pytest.mark.parametrize("storage", [sp.csr_array, sp.csc_array])
+def test_l1_with_thousands_of_weights_in_several_classes(storage):
+    X, y = sample("logistic", 4000, 2000, classes=4, density=0.01)
+    model = make("logistic-l1", C=10).fit(storage(X), y)
+    assert np.count_nonzero(model.coef_) > 3000
+    assert_optimal(model, X, y, rounding=1e-9)
+
+
+@pytest.mark.parametrize("l1_ratio", [0, 1])
+def test_the_gap_holds_where_an_unpenalised_column_separates_some_rows(l1_ratio):
+    X, y = sample("logistic")
+    X[:, 2] = 0
+    X[np.flatnonzero(y)[:5], 2] = 1
+    result = LogisticRegression(l1_ratio=l1_ratio, penalty_factor=[1, 1, 0]).fit(X, y).result_
+    # The infimum is that of the other rows alone.
+    rest = X[:, 2] == 0
+    least = LogisticRegression(l1_ratio=l1_ratio, tol=1e-12).fit(X[rest], y[rest]).result_.fun
+    assert 0 < 1 - least / result.fun <= 1.05 * result.optimality

@@ -92,6 +92,7 @@ Lines scale_columns(const CsrView<T, Column>& view, const std::shared_ptr<void>&
 
 Rows::Rows(const DataView& data, const Team& team) : Rows(lines_by_rows(data, team)) {
   require_finite(view_, team);
+  given_ = data;
 }
 
 Rows::Rows(Lines lines)

@@ -121,6 +121,10 @@ class Rows {
     return sum_over_segments(count_, width, 3.0 * count_ * (mean_length_ + 10), team, segment);
   }
 
+  /// The data as they were given, which may be by columns; and whether the rows are a copy.
+  [[nodiscard]] const DataView& given() const { return given_; }
+  [[nodiscard]] bool copied() const { return storage_ != nullptr; }
+
   /// The loops for values of that type.
   template <class T>
   [[nodiscard]] const simd::Routines<T>& routines(const T*) const {
@@ -135,6 +139,7 @@ class Rows {
   explicit Rows(Lines lines);
 
   MatrixView view_;
+  DataView given_ = view_;
   /// Set if the rows are dense doubles, and so short that a call for each would cost more than its
   /// arithmetic.
   std::optional<DenseView<double>> narrow_;

@@ -62,6 +62,9 @@ class RowLosses final : public RowSum {
   /// The gradient, and from now on the Hessians, if each member had that slope and that curvature.
   Point gradient_for(const Point& slopes);
   void assume_curvatures(const Point& curvatures) { std::ranges::copy(curvatures, curvatures_); }
+  /// Writes the members' first and second derivatives in one output, by row. Threads may call it at
+  /// once if there are several outputs.
+  void derivatives_in(Index output, Point& slopes, Point& curvatures);
   /// The dual point that has those multipliers.
   [[nodiscard]] Point dual_for(const Point& multipliers) const;
   /// Starts the rounding of kinks afresh, about these multipliers.

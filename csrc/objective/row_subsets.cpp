@@ -49,6 +49,17 @@ std::unique_ptr<RowLosses> RowLosses::with_columns(Indices columns) const {
   return narrower;
 }
 
+void RowLosses::derivatives_in(Index output, Point& slopes, Point& curvatures) {
+  if (shape_.outputs == 1) add_scaled(-1, dual(), slopes);
+  for (Index i = 0; i < count(); ++i) {
+    const double held = curvatures_[(i * shape_.outputs) + output];
+    curvatures[members_[i]] = terms_.own_curvature(i, held);
+    if (shape_.outputs == 1) continue;
+    slopes[members_[i]] =
+        terms_.weights[i] * (held - static_cast<double>(terms_.targets[i] == output));
+  }
+}
+
 LossValue RowLosses::follow(const RowLosses& narrower) {
   std::copy_n(narrower.predictions(), count() * shape_.outputs, predictions_);
   return stay();

@@ -58,6 +58,11 @@ struct RowTerms {
   /// Takes note of a step that will change the predictions by `changes`.
   void expect(const TermBatch& batch, const double* changes);
 
+  /// A row's second derivative in one output, from what a batch holds for that.
+  [[nodiscard]] double own_curvature(Index row, double held) const {
+    return outputs == 1 ? held : weights[row] * held * (1 - held);
+  }
+
   /// out = the rows' Hessians times `changes`
   void curve(Index first, Index count, const double* curvatures, const double* changes,
              double* out) const;

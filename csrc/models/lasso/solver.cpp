@@ -259,6 +259,14 @@ void Solver::solve(double alpha, double next_alpha, Index problem, LassoReport& 
   summary.optimality = state.gap / unit;
   summary.iterations = course.rounds;
   summary.message = describe(summary.status, summary.optimality, state.floor / unit, *run_.options);
+  // tol is relative to y'y, which an offset can make so large that rounding hides the whole fit.
+  if (summary.status == Status::converged && target_.squares > 0 && !design_->profile().intercept &&
+      state.floor > 0.05 * target_.squares) {
+    summary.status = Status::rounding_floor;
+    summary.message =
+        "The mean of y is so large beside its spread that the rounding floor hides the fit. Use "
+        "fit_intercept=True, or centre the data.";
+  }
   report.gaps.push_back(state.gap / weight);
   report.iterations.push_back(course.rounds);
   merge_into(report.summary, summary);

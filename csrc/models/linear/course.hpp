@@ -95,6 +95,6 @@ Outcome solve_kinked(const Problem& problem, Point x, Course& course);
 Outcome solve_sparse(const Problem& problem, Point x, Course& course);
 /// For local rows and an L2 penalty on all weights, with any loss but the logistic one. It hands
 /// over to one of the others if it proves slow.
-Outcome solve_dual(const Problem& problem, Point x, Course& course);
+Outcome solve_dual(const Problem& problem, const Point& x, Course& course);
 
 }  // namespace pyoptim::linear

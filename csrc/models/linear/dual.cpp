@@ -257,7 +257,7 @@ Outcome hand_over(const Problem& problem, const DualDescent& descent, const Stan
 
 }  // namespace
 
-Outcome solve_dual(const Problem& problem, Point x, Course& course) {
+Outcome solve_dual(const Problem& problem, const Point& x, Course& course) {
   RowLosses& losses = *problem.sum->local();
   const bool kinked = losses.terms().kinked();
   DualDescent descent(problem, losses, x, course.seed());

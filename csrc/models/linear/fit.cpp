@@ -24,7 +24,7 @@ linear::Outcome linear::solve(const Problem& problem, Point x, Course& course) {
   if (problem.cold && penalised && problem.loss.type != LossType::logistic &&
       sum.local() != nullptr &&
       newton::Directions::factor_cost(sum, sum.workload().rows) > dear_factor) {
-    return solve_dual(problem, std::move(x), course);
+    return solve_dual(problem, x, course);
   }
   if (traits_of(problem.loss).smooth) return solve_smooth(problem, std::move(x), course);
   return solve_kinked(problem, std::move(x), course);

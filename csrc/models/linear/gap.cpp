@@ -7,6 +7,12 @@
 namespace pyoptim::linear {
 namespace {
 
+bool may_run_away(const Problem& problem) {
+  const ModelShape shape = problem.sum->shape();
+  return problem.loss.type == LossType::logistic && !problem.free.empty() &&
+         problem.free[0] < shape.columns * shape.outputs;
+}
+
 /// The variables' part, at the dual point scaled by `share`.
 double penalty_gap(const Problem& problem, const Point& x, const Point& gradient, double share) {
   double gap = 0;
@@ -88,7 +94,9 @@ double exact_gap(const Problem& problem, const Point& x, const Point& loss_gradi
   Point gradient(x.size());
   for (const Index j : stepped) gradient[j] = loss_gradient[j] + (problem.l2[j] * x[j]);
   const Point step = newton_step(problem, gradient, stepped, course);
-  const double gain = std::abs(dot(step, gradient)) / 2;
+  // Where a column sends some rows' losses down their exponential tail, a step gains only half of
+  // what is left.
+  const double gain = std::abs(dot(step, gradient)) / (may_run_away(problem) ? 1 : 2);
   if (stepped.size() == x.size()) return gain;
   Point corrected = problem.sum->hessian_times(step);
   add_scaled(1, loss_gradient, corrected);
@@ -97,10 +105,7 @@ double exact_gap(const Problem& problem, const Point& x, const Point& loss_gradi
 }
 
 bool runs_away(const Problem& problem, const Standing& standing) {
-  const ModelShape shape = problem.sum->shape();
-  const bool free_column = !problem.free.empty() && problem.free[0] < shape.columns * shape.outputs;
-  return problem.loss.type == LossType::logistic && free_column &&
-         standing.value < 1e-12 * problem.sum->workload().rows;
+  return may_run_away(problem) && standing.value < 1e-12 * problem.sum->workload().rows;
 }
 
 }  // namespace pyoptim::linear

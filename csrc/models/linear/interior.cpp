@@ -50,7 +50,8 @@ class InteriorPoint {
     const double level = std::max(value, 1e-280) / total_weight_;
     kinks_.resize(sides_ * losses_->count());
     for_kinks([&](Index i, Kink& kink) {
-      kink.sign = sides_ == 1 ? terms_->targets[i] : (&kink == &kinks_[2 * i] ? 1 : -1);
+      const double side = &kink == &kinks_[sides_ * i] ? 1 : -1;
+      kink.sign = sides_ == 1 ? terms_->targets[i] : side;
       const double r = residual(i, kink);
       const double larger = level + (std::abs(r) / 2) + std::hypot(level, r / 2);
       const double smaller = level * larger / (larger - level);

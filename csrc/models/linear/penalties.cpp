@@ -58,6 +58,14 @@ Coordinates::Coordinates(Shards& shards, const LinearOptions& options, Index col
   if (!centred) centre_.clear();
 }
 
+std::pair<double, double> Coordinates::weighting_of(Index slot, const ModelShape& shape) const {
+  if (slot == shape.columns) {
+    return {options_->intercept_scaling ? 1 : 0, 1 / options_->intercept_scaling.value_or(1)};
+  }
+  return {options_->penalty_factors.empty() ? 1 : options_->penalty_factors[slot],
+          options_->standardize && spreads_[slot] > 0 ? spreads_[slot] : 1};
+}
+
 Problem Coordinates::problem(RowSum& sum, double strength) const {
   const ModelShape shape = sum.shape();
   const double ratio = options_->l1_ratio;
@@ -67,15 +75,8 @@ Problem Coordinates::problem(RowSum& sum, double strength) const {
                   Point(shape.size()),
                   {}};
   for (Index slot = 0; slot < shape.slots(); ++slot) {
-    double factor = strength;
-    double unit = 1;
-    if (slot == shape.columns) {
-      factor = options_->intercept_scaling ? strength : 0;
-      unit = 1 / options_->intercept_scaling.value_or(1);
-    } else {
-      if (!options_->penalty_factors.empty()) factor *= options_->penalty_factors[slot];
-      if (options_->standardize && spreads_[slot] > 0) unit = spreads_[slot];
-    }
+    const auto [share, unit] = weighting_of(slot, shape);
+    const double factor = strength * share;
     double l2 = factor * (1 - ratio) * unit * unit;
     require(std::isfinite(l2 + (factor * unit)) && (l2 > 1e-300 || factor * (1 - ratio) == 0),
             "The penalty overflows or underflows. Bring C and the weights nearer to 1.");

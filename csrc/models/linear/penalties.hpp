@@ -28,6 +28,8 @@ class Coordinates {
   [[nodiscard]] LinearModel model_of(const Point& x, const ModelShape& shape) const;
 
  private:
+  /// What multiplies a slot's penalty, and what multiplies its weight inside the penalty.
+  [[nodiscard]] std::pair<double, double> weighting_of(Index slot, const ModelShape& shape) const;
   /// Whether a column says nothing that a free intercept does not.
   [[nodiscard]] bool redundant(Index slot) const {
     return !centre_.empty() && slot < std::ssize(spreads_) && spreads_[slot] == 0;

@@ -1,15 +1,10 @@
 #include "models/linear/proximal.hpp"
 
-#include "objective/row_losses.hpp"
-#include "solvers/coordinate/column_solver.hpp"
 #include "solvers/coordinate/gram_solver.hpp"
 #include "solvers/newton/line_search.hpp"
 
 namespace pyoptim::linear {
 namespace {
-
-/// The most variables in one Hessian. Beyond that, steps take the worst violators in turn.
-constexpr Index largest_hessian = 3000;
 
 /// A variable under its violation, negated and relative to its L1 penalty.
 using Ranked = std::pair<double, Index>;
@@ -92,21 +87,6 @@ std::vector<Term> ProximalIterate::terms_of(Indices variables, const Point& curv
   return terms;
 }
 
-bool ProximalIterate::prefers_columns(Index size) const {
-  const ModelShape shape = sum_->shape();
-  const bool penalised_intercept = shape.intercept && !terms_.back().is_free(0);
-  if (sum_->local() == nullptr || shape.outputs > 1 || penalised_intercept) return false;
-  if (size > largest_hessian) return true;
-  const Workload work = sum_->workload();
-  const auto width = static_cast<double>(size);
-  const double row =
-      std::min(work.block_cycles(width, true), work.pair_cycles(width, shape.columns));
-  const double by_hessian = (row * loss_.curved_rows) + (20 * width * width);
-  const double sweep = 2 * work.pass_cycles(1) * width / shape.columns;
-  constexpr double usual_sweeps = 20;
-  return !habits_->columns_are_slow && by_hessian > (usual_sweeps * sweep) + 1e5;
-}
-
 Point ProximalIterate::target_by_hessian(Indices variables) {
   const Index size = std::ssize(variables);
   const Workload work = sum_->workload();
@@ -147,52 +127,8 @@ Point ProximalIterate::target_by_hessian(Indices variables) {
     damped += damping[a] * (moved[a] - x_[j]) * (moved[a] - x_[j]);
     curved += (gradient[a] - loss_.gradient[j]) * (moved[a] - x_[j]);
   }
-  if (damped > 0.05 * curved) {
-    habits_->single_precision = false;
-    habits_->flat_curvature = std::max(habits_->flat_curvature / 10, 1e-40);
-  }
-  return target;
-}
-
-Point ProximalIterate::target_by_columns(Indices variables) {
-  RowLosses& local = *sum_->local();
-  const ModelShape shape = local.shape();
-  if (!columns_) columns_ = columns_of(local.rows().view(), *setting_.team);
-  if (variables.back() == shape.columns) variables = variables.first(variables.size() - 1);
-  const Index size = std::ssize(variables);
-
-  Point row_curvatures(local.rows().count());
-  for (Index i = 0; i < local.count(); ++i)
-    row_curvatures[local.members()[i]] = local.curvatures()[i];
-  const RowWeights weights(row_curvatures, local.rows().count());
-  std::vector<ColumnFrame> frames(size);
-  Point curvatures(size);
-  const double cycles = 2 * local.workload().pass_cycles(1) / shape.columns;
-  setting_.team->for_ranges(size, 1, cycles, [&](Index begin, Index end, int) {
-    for (Index a = begin; a < end; ++a) {
-      frames[a] = columns_->frame(variables[a], weights);
-      if (!shape.intercept) frames[a] = frames[a].uncentred(weights.total);
-      curvatures[a] = frames[a].squares;
-    }
-  });
-  newton::require_finite_curvature(curvatures);
-
-  Point slopes = local.dual();
-  for (double& slope : slopes) slope = -slope;
-  Point moved = gather(x_, variables);
-  double intercept_move = 0;
-  const auto spent = coordinate::minimise_by_columns(
-      {columns_.get(), variables, weights, frames, shape.intercept},
-      terms_of(variables, curvatures, columns_->sparse() ? 0.15 : 0.03), moved, slopes,
-      &intercept_move, *setting_.team, {100, setting_.monitor});
-  habits_->columns_are_slow = spent.sweeps > 60;
-  Point target = x_;
-  for (Index a = 0; a < size; ++a) {
-    const Index j = variables[a];
-    target[j] = moved[a];
-    if (!local.centre().empty()) intercept_move += local.centre()[j] * (moved[a] - x_[j]);
-  }
-  if (shape.intercept) target.back() += intercept_move;
+  damped_ = damped > 0.05 * curved;
+  if (damped_) habits_->single_precision = false;
   return target;
 }
 
@@ -205,15 +141,17 @@ void ProximalIterate::step(Indices variables) {
     for (const Index j : variables) {
       ranked.push_back(rank(terms_[j], j, terms_[j].violation(x_[j], loss_.gradient[j])));
     }
-    search(target_by_hessian(worst_of(std::move(ranked), largest_hessian)));
+    const double step = search(target_by_hessian(worst_of(std::move(ranked), largest_hessian)));
+    const double factor = damped_ && step < 1 ? 1 / std::max(step, 1e-6) : 0.1;
+    habits_->flat_curvature = std::clamp(factor * habits_->flat_curvature, 1e-40, 1e40);
   }
 }
 
-void ProximalIterate::search(Point target) {
+double ProximalIterate::search(Point target) {
   Point direction = target;
   add_scaled(-1, x_, direction);
   const double promised = dot(loss_.gradient, direction) + (penalty_at(target) - penalty_);
-  if (!std::isfinite(promised)) return;
+  if (!std::isfinite(promised)) return 0;
   const double noise = 1e-13 * (std::abs(loss_.value) + penalty_);
   LossValue there = sum_->leap(direction);
   const auto look = [&](double step) {
@@ -226,21 +164,21 @@ void ProximalIterate::search(Point target) {
     }
     return point;
   };
-  for (double step = 1; step > 0;) {
+  double step = 1;
+  while (step > 0) {
     const double rise = there.value + penalty_at(target) - value();
     if (rise <= (1e-3 * step * std::min(promised, 0.0)) + noise) break;
     // Halving alone could stop short of the same kink at every step.
     const bool searches = step == 1 && promised < 0;
     step = searches ? std::min(newton::find_level(look, promised, -0.1 * promised), 0.9) : step / 8;
     if (step < 1e-60) step = 0;
-    if (searches)
-      habits_->flat_curvature = std::min(habits_->flat_curvature / std::max(step, 1e-6), 1e40);
     for (Index j = 0; j < std::ssize(x_); ++j) {
       target[j] = std::clamp(x_[j] + (step * direction[j]), terms_[j].lower, terms_[j].upper);
     }
     there = sum_->settle(step);
   }
   adopt(std::move(target), std::move(there));
+  return step;
 }
 
 }  // namespace pyoptim::linear

@@ -9,6 +9,9 @@ namespace pyoptim::linear {
 
 using coordinate::Term;
 
+/// The most variables in one Hessian. Beyond that, steps take the worst violators in turn.
+inline constexpr Index largest_hessian = 3000;
+
 struct WorkingSet {
   /// In rising order.
   std::vector<Index> variables;
@@ -28,6 +31,7 @@ struct ProximalHabits {
   /// Stands in for the curvature of a variable that has none. It adapts like a trust region.
   double flat_curvature = 1;
   bool columns_are_slow = false;
+  Index steps_by_columns = 0;
 };
 
 class ProximalIterate {
@@ -55,7 +59,10 @@ class ProximalIterate {
                                            double accuracy) const;
   Point target_by_hessian(Indices variables);
   Point target_by_columns(Indices variables);
-  void search(Point target);
+  /// Moves one output's entries of `target`, and returns how many sweeps that took.
+  Index move_output(Indices variables, Index output, Point& target, const Team& team) const;
+  /// Returns the step that it took.
+  double search(Point target);
 
   LossSum* sum_;
   std::span<const Term> terms_;
@@ -64,6 +71,8 @@ class ProximalIterate {
   Point x_;
   LossValue loss_;
   double penalty_ = 0;
+  /// Whether damping, more than curvature, shaped the last target.
+  bool damped_ = false;
   std::unique_ptr<Columns> columns_;
 };
 

@@ -29,7 +29,7 @@ bool factor_products(const RowLosses& losses, Cholesky& factor) {
   Table products = later_products<float>(losses.count(), rows.columns(), 0, source, losses.team());
   mirror_upper(products);
   for (Index i = 0; i < products.rows; ++i) {
-    if (!(products(i, i) > 1e-25 && products(i, i) < 1e30)) return false;
+    if (!std::isfinite(products(i, i)) || products(i, i) < 1e-25) return false;
     products(i, i) *= 1 + 1e-6;  // centred rows are dependent
   }
   return factor.factor(products.values, products.rows, losses.team());

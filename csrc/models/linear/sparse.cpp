@@ -37,7 +37,11 @@ class SparseSolver {
       const double goal = course_->goal(standing);
       if (standing.gap <= goal || course_->idle() >= patience / 2) standing = certify();
       auto stop = course_->report(standing);
-      if (standing.gap <= goal) return {Status::converged, standing, iterate_.x()};
+      // With an L2 part the gap is of second order in the weights; see solve_smooth.
+      const bool rough_weights =
+          curved_ && standing.gap > course_->tolerance() * goal && course_->idle() == 0 && !stop;
+      if (standing.gap <= goal && !rough_weights)
+        return {Status::converged, standing, iterate_.x()};
       if (runs_away(*problem_, standing)) stop = Status::unbounded;
       if (!stop && course_->idle() >= patience) stop = Status::rounding_floor;
       if (stop) return {*stop, certify(), iterate_.x()};
@@ -68,14 +72,38 @@ class SparseSolver {
       if (slot < shape.columns && (columns.empty() || columns.back() != slot))
         columns.push_back(slot);
     }
-    if (sum.local() == nullptr || columns.empty() || 3 * std::ssize(columns) > shape.columns) {
+    if (!worth_copying(columns)) {
       iterate_.step(set.variables);
       return;
     }
     // The more likely the set is to be the last, the further it is solved.
     double share = set.entering > 0 ? 0.01 : 0;
     if (set.waiting > 0) share = 0.3;
-    solve_within(columns, std::max(share * standing.gap, 0.5 * course_->goal(standing)));
+    solve_within(columns, std::max(share * standing.gap, 0.5 * course_->goal(standing) *
+                                                             (curved_ ? course_->tolerance() : 1)));
+  }
+
+  /// A copy of them by rows and another by columns must not come to more than one of X, of which
+  /// there may be one already.
+  bool worth_copying(Indices columns) {
+    const RowLosses* local = problem_->sum->local();
+    if (local == nullptr || columns.empty()) return false;
+    const Rows& rows = local->rows();
+    if (3 * std::ssize(columns) > rows.columns()) return false;
+    double share = static_cast<double>(columns.size()) / rows.columns();
+    if (rows.sparse()) {
+      // Some of the rows tell that well enough.
+      std::vector<bool> wanted(rows.columns());
+      for (const Index j : columns) wanted[j] = true;
+      double seen = 1;
+      double kept = 0;
+      for (Index row = 0; row < rows.count(); row += (rows.count() / 256) | 1) {
+        seen += rows.length(row);
+        rows.for_entries(row, [&](Index j, double) { kept += wanted[j] ? 1 : 0; });
+      }
+      share = kept / seen;
+    }
+    return share <= (rows.copied() ? 0.1 : 0.5);
   }
 
   void solve_within(std::vector<Index> columns, double goal) {
@@ -114,6 +142,7 @@ class SparseSolver {
   Course* course_;
   newton::Setting setting_;
   std::vector<Term> terms_;
+  bool curved_ = problem_->l2[0] > 0;
   ProximalHabits habits_;
   ProximalIterate iterate_;
 };

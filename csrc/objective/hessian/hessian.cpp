@@ -24,8 +24,8 @@ std::span<const double> curvatures_in(const RowLosses& losses, Index output, Poi
   const Interval wanted = output < 0 ? Interval{0, outputs} : Interval{output, output + 1};
   room.assign(losses.count(), 0);
   for (Index i = 0; i < losses.count(); ++i, held += outputs) {
-    for (Index k = wanted.begin; k < wanted.end; ++k) room[i] += held[k] * (1 - held[k]);
-    room[i] *= losses.terms().weights[i];
+    for (Index k = wanted.begin; k < wanted.end; ++k)
+      room[i] += losses.terms().own_curvature(i, held[k]);
   }
   return room;
 }
@@ -93,7 +93,7 @@ Point RowLosses::hessian_diagonal() {
       if (i % 256 == 0) team.poll();
       for (Index k = 0; k < outputs; ++k) {
         const double held = curvatures_[(i * outputs) + k];
-        amounts[k] = outputs == 1 ? held : terms_.weights[i] * held * (1 - held);
+        amounts[k] = terms_.own_curvature(i, held);
         sums[first_intercept + k] += amounts[k];
       }
       const double first = amounts[0];
