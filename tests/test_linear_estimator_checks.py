@@ -12,6 +12,6 @@ ESTIMATORS = [*MODELS.values(), LogisticRegressionCV(Cs=3, cv=3)]
 @parametrize_with_checks(ESTIMATORS)
 def test_scikit_learns_checks(estimator, check):
     if "sample_weight_equivalence" in check.func.__name__:
-        # These compare scores to 1e-9, and a gap bounds the weights only by its square root.
-        estimator = clone(estimator).set_params(tol=1e-20)
+        # These compare two fits to 1e-7, which is closer than the default tol promises.
+        estimator = clone(estimator).set_params(tol=1e-14)
     check(estimator)

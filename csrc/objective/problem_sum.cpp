@@ -9,9 +9,10 @@ namespace {
 /// Raises the diagonal until the matrix is positive definite.
 void make_convex(Table& hessian, const Team& team) {
   const double largest = largest_magnitude(hessian.values);
+  const double least = largest > 0 ? 1e-8 * largest : 1;
   double added = 0;
   for (Cholesky factor; !factor.factor(hessian.values, hessian.rows, team);) {
-    const double more = added > 0 ? 3 * added : (largest > 0 ? 1e-8 * largest : 1);
+    const double more = added > 0 ? 3 * added : least;
     for (Index a = 0; a < hessian.rows; ++a) hessian(a, a) += more;
     added += more;
   }

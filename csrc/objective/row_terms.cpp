@@ -73,7 +73,8 @@ double derive_softmax(const RowTerms& terms, const TermBatch& batch, bool with_v
     double top = p[0];
     for (Index k = 1; k < outputs; ++k) top = std::max(top, p[k]);
     for (Index k = 0; k < outputs; ++k) batch.slopes[(i * outputs) + k] = p[k] - top;
-    sum += terms.weights[batch.first + i] * (top - p[Index(terms.targets[batch.first + i])]);
+    sum += terms.weights[batch.first + i] *
+           (top - p[static_cast<Index>(terms.targets[batch.first + i])]);
   }
   const Index values = batch.count * outputs;
   std::fill(batch.slopes + values, batch.slopes + round_up(values, simd::padding), 0.0);
@@ -116,7 +117,7 @@ double surprise(const RowTerms& terms, const double* p, double target, double wr
   const double top = *std::max_element(p, p + terms.outputs);
   double total = 0;
   for (Index k = 0; k < terms.outputs; ++k) total += std::exp(p[k] - top);
-  return top + std::log(total) - p[Index(target)];
+  return top + std::log(total) - p[static_cast<Index>(target)];
 }
 
 }  // namespace
@@ -161,7 +162,7 @@ Audit RowTerms::audit(const TermBatch& batch, double share) const {
   } else if (share < 1) {
     for (Index i = 0; i < batch.count; ++i) {
       const Index row = batch.first + i;
-      const Index at = (i * outputs) + (outputs > 1 ? Index(targets[row]) : 0);
+      const Index at = (i * outputs) + (outputs > 1 ? static_cast<Index>(targets[row]) : 0);
       const double wrong = std::min(std::abs(batch.slopes[at]) / weights[row], 1.0);
       const double value = surprise(*this, batch.predictions + (i * outputs), targets[row], wrong);
       found.slack += weights[row] * divergence(wrong, value, share);
@@ -191,7 +192,7 @@ void RowTerms::bridge(const TermBatch& batch) const {
   }
 }
 
-void RowTerms::expect(const TermBatch& batch, const double* changes) {
+void RowTerms::expect(const TermBatch& batch, const double* changes) const {
   const losses::Rounded typed = rounded();
   for (Index i = 0, row = batch.first; i < batch.count; ++i, ++row) {
     const double y = targets[row];

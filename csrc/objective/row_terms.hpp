@@ -56,7 +56,7 @@ struct RowTerms {
   /// in the primal-dual method of Chan, Golub and Mulet.
   void bridge(const TermBatch& batch) const;
   /// Takes note of a step that will change the predictions by `changes`.
-  void expect(const TermBatch& batch, const double* changes);
+  void expect(const TermBatch& batch, const double* changes) const;
 
   /// A row's second derivative in one output, from what a batch holds for that.
   [[nodiscard]] double own_curvature(Index row, double held) const {

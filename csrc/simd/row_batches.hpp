@@ -72,15 +72,15 @@ XSIMD_INLINE void output_strip(const Scalar& scalar, Count first, Count depth,
 }
 
 template <class Scalar>
-void output_tile(const Scalar& scalar, Count count, Count depth, Count outputs,
+void output_tile(const Scalar& scalar, Count lines, Count depth, Count outputs,
                  const double* vectors, Count stride, double* out, Count out_stride) {
   constexpr int rows = registers == 32 ? 8 : 4;
   const auto strips = [&]<int Vectors>(Count lane) {
     Count i = 0;
-    for (; i + rows <= count; i += rows) {
+    for (; i + rows <= lines; i += rows) {
       output_strip<rows, Vectors>(scalar, i, depth, vectors + lane, stride, out + lane, out_stride);
     }
-    for (; i < count; ++i) {
+    for (; i < lines; ++i) {
       output_strip<1, Vectors>(scalar, i, depth, vectors + lane, stride, out + lane, out_stride);
     }
   };

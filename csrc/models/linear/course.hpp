@@ -92,7 +92,7 @@ Outcome solve_smooth(const Problem& problem, Point x, Course& course, double exc
 /// For a loss with kinks.
 Outcome solve_kinked(const Problem& problem, Point x, Course& course);
 /// For a smooth loss and an L1 penalty.
-Outcome solve_sparse(const Problem& problem, Point x, Course& course);
+Outcome solve_sparse(const Problem& problem, const Point& x, Course& course);
 /// For local rows and an L2 penalty on all weights, with any loss but the logistic one. It hands
 /// over to one of the others if it proves slow.
 Outcome solve_dual(const Problem& problem, const Point& x, Course& course);

@@ -17,7 +17,7 @@ std::vector<LinearFit> fit_all(const LinearData& data, const LinearOptions& opti
 }  // namespace
 
 linear::Outcome linear::solve(const Problem& problem, Point x, Course& course) {
-  if (!problem.l1.empty()) return solve_sparse(problem, std::move(x), course);
+  if (!problem.l1.empty()) return solve_sparse(problem, x, course);
   constexpr double dear_factor = 10;
   LossSum& sum = *problem.sum;
   const bool penalised = problem.free.empty() || problem.free[0] == sum.shape().columns;

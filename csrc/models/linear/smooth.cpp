@@ -26,7 +26,7 @@ Point step_from_sample(const Problem& problem, const RowLosses& all, const Point
 
 class SmoothSolver {
  public:
-  SmoothSolver(const Problem& problem, Point x, Course& course)
+  SmoothSolver(const Problem& problem, const Point& x, Course& course)
       : problem_(&problem),
         course_(&course),
         directions_(problem.l2, {&course.team(), &course.monitor()}),
@@ -39,7 +39,7 @@ class SmoothSolver {
     course_->set_first_value(iterate_.value());
     if (known_excess == infinity) iterate_.step();
     for (double excess = known_excess;; excess = infinity, iterate_.step()) {
-      Standing standing = assess(std::min(excess, iterate_.excess()));
+      const Standing standing = assess(std::min(excess, iterate_.excess()));
       auto stop = course_->report(standing);
       if (certified_ && standing.gap <= course_->goal(standing)) stop = Status::converged;
       if (runs_away(*problem_, standing)) stop = Status::unbounded;
@@ -112,7 +112,7 @@ Outcome solve_smooth(const Problem& problem, Point x, Course& course, double exc
     }
     if (!nearer.empty()) x = std::move(nearer);
   }
-  return SmoothSolver(problem, std::move(x), course).run(excess);
+  return SmoothSolver(problem, x, course).run(excess);
 }
 
 }  // namespace pyoptim::linear

@@ -20,7 +20,7 @@ std::vector<Term> terms_of(const Problem& problem) {
 
 class SparseSolver {
  public:
-  SparseSolver(const Problem& problem, Point x, Course& course)
+  SparseSolver(const Problem& problem, const Point& x, Course& course)
       : problem_(&problem),
         course_(&course),
         setting_{&course.team(), &course.monitor()},
@@ -149,8 +149,8 @@ class SparseSolver {
 
 }  // namespace
 
-Outcome solve_sparse(const Problem& problem, Point x, Course& course) {
-  return SparseSolver(problem, std::move(x), course).run();
+Outcome solve_sparse(const Problem& problem, const Point& x, Course& course) {
+  return SparseSolver(problem, x, course).run();
 }
 
 }  // namespace pyoptim::linear

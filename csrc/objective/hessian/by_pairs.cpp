@@ -30,7 +30,7 @@ class PairSums {
       const Index count = collect(losses_->members()[i], places.data(), values.data());
       const double amount = amounts_[i] * picks.factors[k];
       if (output_ < 0) {
-        add_coupled(i, amount, {places.data(), std::size_t(count)}, values.data(), sums);
+        add_coupled(i, amount, std::span(places).first(count), values.data(), sums);
         continue;
       }
       for (Index b = 0; b < count; ++b) {

@@ -39,7 +39,7 @@ std::span<const double> curvatures_in(const RowLosses& losses, Index output, Poi
 Table by_blocks(const RowLosses& losses, Indices variables, const Picks& picks, bool single);
 
 /// By the pairs of stored entries in each row. Nothing if centring would cancel too much of it.
-std::optional<Table> by_pairs(const RowLosses& losses, Indices variables, const Picks& picks,
+std::optional<Table> by_pairs(const RowLosses& losses, Indices indices, const Picks& picks,
                               double cycles);
 
 }  // namespace pyoptim::hessian

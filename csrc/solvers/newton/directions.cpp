@@ -110,9 +110,9 @@ Point Directions::next(LossSum& sum, const Point& gradient, double curved_rows) 
   if (outputs_ > 1 && chosen.passes > 4 + (passes_ * 0.5)) {
     chosen = plan(sum, outputs_, curved_rows);
   }
-  const bool slow = !(excess_ > 0 && excess_ < 0.05 * previous_excess_);
+  const bool fast = excess_ > 0 && excess_ < 0.05 * previous_excess_;
   const double waited = passes_ - passes_at_refresh_;
-  const bool stale = restless_ || (slow && waited >= patience_ * chosen.passes);
+  const bool stale = restless_ || (!fast && waited >= patience_ * chosen.passes);
   if (factors_.empty() ? chosen.passes <= allowance : stale && chosen.passes < infinity) {
     const double believed = factors_.empty() ? infinity : excess_;
     refresh(sum, chosen);
@@ -132,7 +132,7 @@ void Directions::learn(Point step, Point change, double length) {
   // A sample that has missed the rows of a rare column makes steps too long.
   if (length < 0.6) care_ *= 3;
   const double product = dot(step, change);
-  if (factors_.empty() || !(product > 0 && std::isfinite(product))) return;
+  if (factors_.empty() || product <= 0 || !std::isfinite(product)) return;
   if (std::ssize(pairs_) == most_pairs) pairs_.pop_front();
   pairs_.push_back({std::move(step), std::move(change), product});
 }

@@ -42,7 +42,7 @@ void Iterate::step() {
 
 double Iterate::follow(const Point& direction, double accuracy, bool trusted) {
   const double first_slope = dot(gradient_, direction);
-  if (!(first_slope < 0 && std::isfinite(first_slope))) {
+  if (first_slope >= 0 || !std::isfinite(first_slope)) {
     excess_.reset();
     return 0;
   }
