@@ -113,7 +113,7 @@ Rows::Rows(Lines lines)
 }
 
 Rows Rows::transposed(std::span<const double> factors, const Team& team) const {
-  Lines turned = lines_by_columns(view_, team);
+  Lines turned = lines_by_columns(given_, team);
   if (!turned.storage) turned.storage = storage_;
   if (factors.empty()) return Rows(turned);
   return Rows(std::visit(
