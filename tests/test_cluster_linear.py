@@ -6,6 +6,7 @@ import pytest
 from cluster_tools import Killer, by_label, regression, uneven
 from numpy.testing import assert_allclose
 from sklearn.base import clone, is_classifier
+from sklearn.datasets import load_diabetes
 from sklearn.exceptions import ConvergenceWarning
 from svm_truth import blobs
 
@@ -118,6 +119,15 @@ def test_sgd_nears_the_optimum_and_reports_its_objective(client):
     model.fit(uneven(X, sparse=True), y, sample_weight=weights)
     assert model.result_.fun == pytest.approx(np.mean(weights * (model.predict(X) - y) ** 2) / 2)
     assert_allclose(model.coef_, LinearRegression().fit(X, y, weights).coef_, atol=0.03)
+
+
+@pytest.mark.parametrize("options", [{}, {"tol": None, "max_iter": 10}], ids=str)
+def test_sgd_does_not_stop_in_the_noise_of_its_steps(client, options):
+    X, y = load_diabetes(return_X_y=True, scaled=False)
+    model = SGDRegressor(penalty=None, random_state=2, **options)
+    model.fit(da.from_array(X, (150, -1)), y)
+    least = np.mean((LinearRegression().fit(X, y).predict(X) - y) ** 2) / 2
+    assert model.result_.fun < 1.02 * least
 
 
 def test_sgd_is_not_misled_by_chunks_of_one_class(client):

@@ -1,5 +1,6 @@
 """Stochastic gradient descent on a cluster: the model visits one chunk after another."""
 
+import copy
 import math
 import time
 from typing import Any
@@ -67,13 +68,15 @@ class _Tour:
         gains: list[float] = []
         stalls, end = 0, None
         while end is None:
-            whole = self._epoch()
+            whole = self._epoch(len(objectives), stopping)
             best = min(objectives, default=math.inf)
             objectives.append(self._objective())
             gains.append(max(best - objectives[-1], 0.0))
             if stopping.tol is not None:
                 enough = stopping.tol * self._scale(objectives)
                 stalls = 0 if best - objectives[-1] >= enough and objectives[-1] else stalls + 1
+            if stalls and self.learner.learning_rate == "auto":
+                self.learner.eta0 /= 2  # as on one machine: a stall may be only the steps' noise
             if stalls >= stopping.patience and self._slow_down():
                 stalls = 0
             progress = 0, len(objectives), objectives[-1], gains[-1]
@@ -120,9 +123,10 @@ class _Tour:
         self.learner.eta0 /= 5
         return True
 
-    def _epoch(self) -> bool:
+    def _epoch(self, epoch: int, stopping: Stopping) -> bool:
         """Return False if time ran out on the way."""
         spans = list(self.parts)
+        done = float(epoch)
         for first in range(self.slices):
             for k in (
                 self.random.permutation(len(spans)) if self.learner.shuffle else range(len(spans))
@@ -130,10 +134,20 @@ class _Tour:
                 rows = slice(first, None, self.slices)
                 if "model" in self.fit and time.monotonic() >= self.deadline:
                     return False
+                share = (spans[k].stop - spans[k].start) / self.batch.X.shape[0] / self.slices
                 weights = spans[k].of(self.batch.weights)[rows]
                 if weights.any() if len(weights) else len(spans[k].of(self.batch.targets)[rows]):
-                    (self.fit,) = self._visit([spans[k]], rows, self.learner, self.fit["state"])
+                    learner = self._learner_at(done + share / 2, stopping)
+                    (self.fit,) = self._visit([spans[k]], rows, learner, self.fit["state"])
+                done += share
         return True
+
+    def _learner_at(self, epochs: float, stopping: Stopping) -> Any:
+        """Wind the automatic steps down towards max_iter, which a single visit cannot foresee."""
+        learner = copy.copy(self.learner)
+        if learner.learning_rate == "auto" and not stopping.streaming:
+            learner.eta0 *= 1 - epochs / stopping.max_epochs
+        return learner
 
     def _objective(self) -> float:
         # Steps this short leave the model as it is, and the core reports its objective.
