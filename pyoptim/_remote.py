@@ -30,7 +30,7 @@ def on_cluster(topic: str) -> Any:
 
 def gathered(vector: Any) -> Any:
     """Return targets or weights, which are small beside X, in this process's memory."""
-    return vector.compute() if is_dask(vector) else vector
+    return on_cluster("blocks").compute_repeatably(vector) if is_dask(vector) else vector
 
 
 def refuse_dask(X: Any, who: str) -> None:
@@ -62,5 +62,8 @@ class ScoresByChunk:
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """Return the accuracy of a classifier's predictions, or the R² of a regressor's."""
         metric = accuracy_score if is_classifier(self) else r2_score
-        predictions = gathered(self.predict(X))
+        predictions = self.predict(X)
+        if is_dask(X):
+            on_cluster("blocks").require_fixed_order(X)
+            predictions = predictions.compute()
         return float(metric(gathered(y), predictions, sample_weight=gathered(sample_weight)))

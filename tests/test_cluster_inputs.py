@@ -79,6 +79,39 @@ def test_data_frames_with_unknown_sizes(client, model):
         model.predict(frame[list("cba")])
 
 
+def test_rows_in_no_fixed_order_are_refused_until_persisted(client):
+    X, _ = blobs(300, 2)
+    table = pd.DataFrame(X, columns=list("ab")).assign(y=X @ [1, 2])
+    frame = dd.from_pandas(table, npartitions=3).shuffle("a", shuffle_method="disk")
+    kept = frame.persist()
+    model = pyoptim.LinearRegression().fit(kept[list("ab")], kept.y)
+    assert_allclose(model.coef_, [1, 2])
+    for method in (model.fit, model.score):
+        with pytest.raises(ValueError, match="persist"):
+            method(frame[list("ab")], frame.y)
+
+
+def test_targets_that_change_when_computed_again_are_refused(client):
+    def table():
+        X = np.random.default_rng().standard_normal((50, 2))
+        return np.column_stack([X, X @ [1, 2]])
+
+    rows = da.concatenate([da.from_delayed(dask.delayed(table)(), (50, 3), float) for _ in "ab"])
+    with pytest.raises(ValueError, match="differently each time"):
+        pyoptim.LinearRegression().fit(rows[:, :2], rows[:, 2])
+    kept = rows.persist()
+    assert_allclose(pyoptim.LinearRegression().fit(kept[:, :2], kept[:, 2]).coef_, [1, 2])
+
+
+def test_merged_frames_keep_their_rows_and_targets_together(client):
+    X, _ = blobs(300, 1)
+    keys = np.arange(300) % 50
+    left = pd.DataFrame({"a": X[:, 0], "key": keys, "y": X[:, 0] + 2 * keys})
+    right = pd.DataFrame({"key": np.arange(50), "b": np.arange(50.0)})
+    frame = dd.from_pandas(left, npartitions=4).merge(dd.from_pandas(right, npartitions=3))
+    assert_allclose(pyoptim.LinearRegression().fit(frame[list("ab")], frame.y).coef_, [1, 2])
+
+
 def test_persisted_data_outlives_a_fit(client):
     X, y = blobs(300, 3)
     kept = uneven(X).persist()

@@ -5,6 +5,7 @@ from typing import Any
 import dask.array as da
 import numpy as np
 import scipy.sparse as sp
+from dask.utils import key_split
 from sklearn.utils import check_array
 
 from pyoptim._inputs import ARRAY_CHECKS
@@ -21,6 +22,40 @@ def as_array(X: Any) -> Any:
     if np.isnan(X.shape[1]):
         raise ValueError("The number of columns of X is unknown. Call X.compute_chunk_sizes().")
     return X
+
+
+def require_fixed_order(X: Any) -> None:
+    """Refuse rows that might not line up with a y that is computed apart from them."""
+    if any(key_split(key) == "shuffle-partition" for key in as_array(X).__dask_graph__()):
+        raise ValueError(
+            "X comes from a shuffle on disk, whose rows come out in another order each time, so "
+            "they would not match y. Call persist() on the frame before taking X and y from it."
+        )
+
+
+def compute_repeatably(vector: Any) -> Any:
+    """Return a collection's values, if its first chunk comes out the same a second time."""
+    values = vector.compute()
+    if sp.issparse(values) or np.ndim(values) == 0 or not hasattr(vector, "to_delayed"):
+        return values
+    # A frame's own partitions[0] is planned anew, and may then hold other rows.
+    chunk = vector.blocks[0] if isinstance(vector, da.Array) else vector.to_delayed()[0]
+    again = np.asarray(chunk.compute())
+    first = np.asarray(values)[: len(again)]
+    if first.shape != again.shape or not _alike(first, again):
+        raise ValueError(
+            "y or sample_weight comes out differently each time it is computed, so it would not "
+            "match X. Call persist() on their source before taking them from it, or seed it."
+        )
+    return values
+
+
+def _alike(first: Any, again: Any) -> bool:
+    if first.dtype.kind == again.dtype.kind == "f":
+        return bool(np.allclose(first, again, atol=0, equal_nan=True))
+    if first.dtype == object:  # as texts, since a missing value does not equal itself
+        first, again = first.astype(str), again.astype(str)
+    return bool(np.array_equal(first, again))
 
 
 def one_row_like(X: Any) -> Any:

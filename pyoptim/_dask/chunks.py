@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pyoptim._controls import Controls
-from pyoptim._dask.blocks import as_array, join, one_row_like
+from pyoptim._dask.blocks import as_array, join, one_row_like, require_fixed_order
 from pyoptim._inputs import describe_features
 from pyoptim._remote import RemoteRows
 
@@ -85,6 +85,7 @@ class Chunks(RemoteRows):
     def __init__(self, estimator: Any, X: Any) -> None:
         self.client = current_client()
         self.array = as_array(X)
+        require_fixed_order(self.array)
         self.attributes = describe_features(estimator, one_row_like(X))[1] if estimator else {}
         sizes = self.array.chunks[0]
         if np.isnan(sizes).any():
