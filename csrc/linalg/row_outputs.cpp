@@ -7,18 +7,6 @@
 namespace pyoptim {
 namespace {
 
-template <class T, class Column>
-simd::StoredRow<T> stored_row(const CsrView<T, Column>& view, Index row) {
-  const Index begin = view.offsets[row];
-  simd::StoredRow<T> stored{view.values + begin, nullptr, nullptr, view.offsets[row + 1] - begin};
-  if constexpr (sizeof(Column) == 4) {
-    stored.short_columns = view.indices + begin;
-  } else {
-    stored.long_columns = view.indices + begin;
-  }
-  return stored;
-}
-
 template <class T>
 void multiply_one(const Rows& rows, const DenseView<T>& view, Indices members, Index count,
                   const double* weights, double* out) {

@@ -6,6 +6,18 @@
 
 namespace pyoptim {
 
+template <class T, class Column>
+simd::StoredRow<T> stored_row(const CsrView<T, Column>& view, Index row) {
+  const Index begin = view.offsets[row];
+  simd::StoredRow<T> stored{view.values + begin, nullptr, nullptr, view.offsets[row + 1] - begin};
+  if constexpr (sizeof(Column) == 4) {
+    stored.short_columns = view.indices + begin;
+  } else {
+    stored.long_columns = view.indices + begin;
+  }
+  return stored;
+}
+
 /// Weights are stored by column, with the outputs of one column together, and must be followed by
 /// `slack` more finite values. A batch's values are stored by row in the same way.
 /// One thread uses it at a time.

@@ -12,7 +12,7 @@ namespace pyoptim::simd::PYOPTIM_TARGET_NAMESPACE {
 
 inline constexpr int curve_rows = registers == 32 ? 6 : 4;
 
-/// x becomes 2^x, to about one rounding, for x up to a little over 0. It levels off far below
+/// x becomes 2^x, to about one rounding, for any x at which that is finite. It levels off far below
 /// anything that can matter in a sum, where products with it would be subnormal and slow.
 template <class T, int N>
 XSIMD_INLINE void exp2_negative(Vector<T> (&x)[N]) {

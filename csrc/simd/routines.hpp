@@ -193,7 +193,7 @@ struct Routines {
   void (*sparse_outputs)(const StoredRow<T>&, Count outputs, const double* weights, double* out);
   void (*add_sparse_outputs)(const StoredRow<T>&, Count outputs, const double* slopes,
                              double* sums);
-  /// e^x for x <= 0, and log(1 + x), in place. The arrays must be padded.
+  /// e^x, which levels off below -354, and log(1 + x), in place. The arrays must be padded.
   void (*exponentials)(double* values, Count count);
   void (*logarithms_of_one_plus)(double* values, Count count);
 

@@ -9,6 +9,7 @@ from scipy.optimize import OptimizeResult
 from scipy.special import log_expit, log_softmax
 from sklearn.utils.metaestimators import available_if
 
+from pyoptim import _core
 from pyoptim._inputs import check_vector, check_weights, encode_labels, weigh_classes
 from pyoptim._parameters import CLASS_WEIGHT, Rule, one_of
 from pyoptim._remote import by_chunk
@@ -152,10 +153,16 @@ class SGDClassifier(LinearClassifier, SGDEstimator):
     def predict_proba(self, X: Any) -> NDArray[np.float64]:
         """Return each class's probability against the rest, scaled so that a row sums to 1."""
         if self.loss == "log_loss":
-            return np.asarray(np.exp(self.predict_log_proba(X)))
-        shares = np.clip(self._class_scores(X), -1, 1) + 1
-        shares[~shares.any(axis=1)] = 1
-        return np.asarray(shares / shares.sum(axis=1, keepdims=True))
+            if len(self.classes_) == 2:
+                return self._apply(_core.linear_probabilities, X)
+            scores = self.decision_function(X)
+            if scores.size and scores.min() < -700:  # a whole row might underflow
+                return np.asarray(np.exp(self.predict_log_proba(X)))
+            shares = 1 / (1 + np.exp(-scores))
+        else:
+            shares = np.clip(self._class_scores(X), -1, 1) + 1
+            shares[~shares.any(axis=1)] = 1
+        return np.asarray(shares / np.einsum("ij->i", shares)[:, None])
 
     @available_if(_gives_probabilities)  # type: ignore[untyped-decorator]
     @by_chunk

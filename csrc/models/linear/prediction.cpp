@@ -5,6 +5,7 @@
 
 #include "base/errors.hpp"
 #include "base/team.hpp"
+#include "linalg/row_outputs.hpp"
 #include "linalg/row_reader.hpp"
 #include "linalg/sparse_products.hpp"
 #include "pyoptim/linear_model.hpp"
@@ -44,12 +45,13 @@ class Scorer {
     if (is_sparse(matrix) && outputs_ >= 4 && repaid) turn_weights();
   }
 
-  /// Calls `use(first row, rows, their scores)` on blocks that cover the matrix.
+  /// Calls `use(first row, rows, their scores)` on blocks that cover the matrix. The scores may be
+  /// overwritten, and are followed by padding.
   template <class Use>
   void for_blocks(const Control& control, const Use& use) const {
     const auto cover = [&](Index begin, Index end, int) {
-      std::array<double, block_scores> on_stack;  // NOLINT(*-member-init)
-      std::vector<double> on_heap(outputs_ > block_scores ? outputs_ : 0);
+      std::array<double, block_scores + simd::padding> on_stack;  // NOLINT(*-member-init)
+      std::vector<double> on_heap(outputs_ > block_scores ? outputs_ + simd::padding : 0);
       double* scores = on_heap.empty() ? on_stack.data() : on_heap.data();
       const Index most = std::max<Index>(block_scores / outputs_, 1);
       for (Index first = begin; first < end; first += most) {
@@ -59,7 +61,9 @@ class Scorer {
       }
     };
     const Index rows = row_count(matrix_);
-    const double cycles = (10.0 * rows + 0.5 * stored_count(matrix_)) * outputs_;
+    const double cycles =
+        (10.0 * rows * outputs_) +
+        ((is_sparse(matrix_) ? 2.5 + outputs_ : 0.5 * outputs_) * stored_count(matrix_));
     if (rows <= 1 || cycles < cycles_for_a_team) {
       cover(0, rows, 0);
       return;
@@ -71,7 +75,7 @@ class Scorer {
  private:
   /// Puts a column's weights side by side, so that a sparse entry needs few cache lines.
   void turn_weights() {
-    turned_.resize(columns_ * outputs_);
+    turned_.resize((columns_ * outputs_) + RowOutputs::slack);
     for (Index j = 0; j < columns_; ++j) {
       for (Index k = 0; k < outputs_; ++k) turned_[(j * outputs_) + k] = weights_of(k)[j];
     }
@@ -152,30 +156,17 @@ class Scorer {
   template <class T, class Column>
   void multiply(const CsrView<T, Column>& view, Index first, Index count, double* scores) const {
     require_well_formed(view, first, first + count);
+    const auto by_outputs = simd::routines<T>().sparse_outputs;
     for (Index i = first; i < first + count; ++i, scores += outputs_) {
-      const T* values = view.values + view.offsets[i];
-      const Column* indices = view.indices + view.offsets[i];
-      const Index length = view.offsets[i + 1] - view.offsets[i];
-      if (turned_.empty()) {
-        for (Index k = 0; k < outputs_; ++k)
-          scores[k] = sparse_dot(values, indices, length, weights_of(k));
-      } else {
-        add_turned(values, indices, length, scores);
+      if (!turned_.empty()) {
+        by_outputs(stored_row(view, i), outputs_, turned_.data(), scores);
+        continue;
       }
-    }
-  }
-
-  template <class T, class Column>
-  void add_turned(const T* values, const Column* indices, Index length, double* scores) const {
-    std::array<const double*, group> weights{};
-    std::array<double, group> amounts{};
-    for (Index begin = 0; begin < length; begin += group) {
-      const Index taken = std::min(group, length - begin);
-      for (Index c = 0; c < taken; ++c) {
-        weights[c] = &turned_[indices[begin + c] * outputs_];
-        amounts[c] = values[begin + c];
+      const Index begin = view.offsets[i];
+      for (Index k = 0; k < outputs_; ++k) {
+        scores[k] = sparse_dot(view.values + begin, view.indices + begin,
+                               view.offsets[i + 1] - begin, weights_of(k));
       }
-      for_double_->add_rows(weights.data(), amounts.data(), taken, outputs_, scores);
     }
   }
 
@@ -204,8 +195,30 @@ class Scorer {
   Index outputs_;
   Index columns_;
   std::vector<double> turned_;
-  const simd::Routines<double>* for_double_ = &simd::routines<double>();
 };
+
+/// As to_probabilities for each of a block's rows, with the exponentials taken all at once.
+void write_probabilities(double* scores, Index count, Index outputs, double* out) {
+  const Index classes = linear::classes_for(outputs);
+  const Index values = count * outputs;
+  // The vector routine levels off far down, where a probability should keep its digits.
+  constexpr double widest = 150;
+  if (count == 1 ||
+      std::any_of(scores, scores + values, [](double s) { return std::abs(s) > widest; })) {
+    for (Index i = 0; i < count; ++i) {
+      linear::to_probabilities({scores + (i * outputs), scores + ((i + 1) * outputs)},
+                               out + (i * classes));
+    }
+    return;
+  }
+  std::fill(scores + values, scores + round_up(values, simd::padding), 0.0);
+  simd::routines<double>().exponentials(scores, values);
+  for (Index i = 0; i < count; ++i, scores += outputs, out += classes) {
+    const double share = 1 / std::accumulate(scores, scores + outputs, outputs == 1 ? 1.0 : 0.0);
+    out[0] = share;
+    for (Index k = 0; k < outputs; ++k) out[classes - outputs + k] = share * scores[k];
+  }
+}
 
 void require_room(Index given, const MatrixView& matrix, Index width) {
   const Index wanted = row_count(matrix) * width;
@@ -232,9 +245,8 @@ void linear_probabilities(const MatrixView& matrix, std::span<const double> weig
   const Index outputs = std::ssize(intercepts);
   const Index classes = linear::classes_for(outputs);
   require_room(std::ssize(out), matrix, classes);
-  scorer.for_blocks(control, [&](Index first, Index count, const double* scores) {
-    for (Index i = first; i < first + count; ++i, scores += outputs)
-      linear::to_probabilities({scores, intercepts.size()}, &out[i * classes]);
+  scorer.for_blocks(control, [&](Index first, Index count, double* scores) {
+    write_probabilities(scores, count, outputs, &out[first * classes]);
   });
 }
 
