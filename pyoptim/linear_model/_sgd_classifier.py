@@ -153,7 +153,7 @@ class SGDClassifier(LinearClassifier, SGDEstimator):
     def predict_proba(self, X: Any) -> NDArray[np.float64]:
         """Return each class's probability against the rest, scaled so that a row sums to 1."""
         if self.loss == "log_loss":
-            if len(self.classes_) == 2:
+            if len(self._dense_coef()) == 1:
                 return self._apply(_core.linear_probabilities, X)
             scores = self.decision_function(X)
             if scores.size and scores.min() < -700:  # a whole row might underflow
