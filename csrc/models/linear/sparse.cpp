@@ -62,7 +62,7 @@ class SparseSolver {
   }
 
   void advance(const Standing& standing) {
-    LossSum& sum = *problem_->sum;
+    const LossSum& sum = *problem_->sum;
     const ModelShape shape = sum.shape();
     const WorkingSet set =
         choose_variables(terms_, iterate_.x(), iterate_.loss().gradient, sum.workload());
