@@ -2,12 +2,14 @@
 #include "models/linear/prediction.hpp"
 
 #include <array>
+#include <bitset>
 
 #include "base/errors.hpp"
 #include "base/team.hpp"
 #include "linalg/row_outputs.hpp"
 #include "linalg/row_reader.hpp"
 #include "linalg/sparse_products.hpp"
+#include "linalg/vectors.hpp"
 #include "pyoptim/linear_model.hpp"
 #include "simd/routines.hpp"
 
@@ -203,17 +205,17 @@ void write_probabilities(double* scores, Index count, Index outputs, double* out
   const Index values = count * outputs;
   // The vector routine levels off far down, where a probability should keep its digits.
   constexpr double widest = 150;
-  if (count == 1 ||
-      std::any_of(scores, scores + values, [](double s) { return std::abs(s) > widest; })) {
-    for (Index i = 0; i < count; ++i) {
-      linear::to_probabilities({scores + (i * outputs), scores + ((i + 1) * outputs)},
-                               out + (i * classes));
-    }
-    return;
+  std::bitset<block_scores> done;
+  for (Index i = 0; i < count; ++i) {
+    const std::span row(scores + (i * outputs), outputs);
+    if (largest_magnitude(row) <= widest) continue;
+    linear::to_probabilities(row, out + (i * classes));
+    done.set(i);
   }
   std::fill(scores + values, scores + round_up(values, simd::padding), 0.0);
   simd::routines<double>().exponentials(scores, values);
   for (Index i = 0; i < count; ++i, scores += outputs, out += classes) {
+    if (done[i]) continue;
     const double share = 1 / std::accumulate(scores, scores + outputs, outputs == 1 ? 1.0 : 0.0);
     out[0] = share;
     for (Index k = 0; k < outputs; ++k) out[classes - outputs + k] = share * scores[k];
