@@ -32,8 +32,6 @@ class SmoothSolver {
         directions_(problem.l2, {&course.team(), &course.monitor()}),
         iterate_(*problem.sum, directions_, x, problem.sum->move_to(x)) {}
 
-  [[nodiscard]] double value() const { return iterate_.value(); }
-
   Outcome run(double known_excess) {
     constexpr Index patience = 8;
     course_->set_first_value(iterate_.value());
