@@ -2,6 +2,7 @@
 
 #include "base/errors.hpp"
 #include "models/linear/penalties.hpp"
+#include "models/linear/prediction.hpp"
 #include "objective/losses.hpp"
 #include "solvers/coordinate/term.hpp"
 #include "solvers/newton/factor.hpp"
@@ -210,7 +211,7 @@ void check_path(const Extent& extent, const LinearOptions& options, std::span<co
     require(C > 0, "C must be above 0, but it is ", C, ".");
     require(C < infinity || options.loss.type == LossType::logistic, "C must be finite.");
   }
-  const Index outputs = extent.classes > 2 ? extent.classes : 1;
+  const Index outputs = outputs_for(extent.classes);
   constexpr double most_weights = 1e9;
   require(static_cast<double>(outputs) * extent.columns <= most_weights, extent.classes,
           " classes and ", extent.columns, " columns make more than ", most_weights, " weights.");

@@ -3,6 +3,7 @@
 #include "base/files.hpp"
 #include "models/libsvm_file/lines.hpp"
 #include "models/libsvm_file/writer.hpp"
+#include "models/linear/prediction.hpp"
 #include "models/trained/body.hpp"
 
 namespace pyoptim::trained {
@@ -88,7 +89,7 @@ Model read_linear_model(std::string_view content) {
                 "the labels must ascend");
   }
   LinearModel model;
-  model.intercepts = line_of(lines, "intercepts").numbers<double>(classes > 2 ? classes : 1);
+  model.intercepts = line_of(lines, "intercepts").numbers<double>(linear::outputs_for(classes));
   for (std::size_t k = 0; k < model.intercepts.size(); ++k) {
     const std::vector<double> row = line_of(lines, "weights").numbers<double>(features);
     model.weights.insert(model.weights.end(), row.begin(), row.end());
