@@ -33,9 +33,11 @@ NAMES = [name for name in pyoptim.__all__ if _is_estimator(getattr(pyoptim, name
 CLASSIFIERS = [name for name in NAMES if is_classifier(make(name))]
 REGRESSORS = [name for name in NAMES if is_regressor(make(name))]
 SEARCHES = [name for name in NAMES if name.endswith("CV")]
+KERNEL_MACHINES = [name for name in NAMES if "kernel" in make(name).get_params()]
 STOCHASTIC = ["SGDClassifier", "SGDRegressor"]
 
 every_estimator = pytest.mark.parametrize("name", NAMES)
+every_classifier = pytest.mark.parametrize("name", CLASSIFIERS)
 
 
 def data_for(name, rows=60, features=3, classes=2, seed=0):

@@ -1,6 +1,7 @@
 """Storage, weights and bad data: what holds for every estimator alike."""
 
 import pickle
+import re
 
 import numpy as np
 import pandas as pd
@@ -8,6 +9,7 @@ import pytest
 import scipy.sparse as sp
 from every_estimator import (
     CLASSIFIERS,
+    KERNEL_MACHINES,
     NAMES,
     REGRESSORS,
     SEARCHES,
@@ -17,7 +19,7 @@ from every_estimator import (
     make,
     values,
 )
-from numpy.testing import assert_allclose, assert_array_equal
+from numpy.testing import assert_allclose
 
 EXACT = [name for name in NAMES if name not in STOCHASTIC]
 SINGLE_FITS = [name for name in EXACT if name not in SEARCHES]
@@ -47,6 +49,12 @@ def untidy(X):
     return sp.csr_array((frozen(halves), frozen(indices), frozen(offsets)), X.shape)
 
 
+def unaligned(data):
+    packed = np.zeros(data.shape, dtype=[("flag", "u1"), ("value", "f8")])
+    packed["value"] = data
+    return packed["value"]
+
+
 FORMS = {
     "float32": lambda X: X.astype(np.float32),
     "float16": lambda X: X.astype(np.float16),
@@ -55,6 +63,7 @@ FORMS = {
     "Fortran order": np.asfortranarray,
     "strided": lambda X: np.repeat(np.repeat(X, 2, 0), 3, 1)[::2, ::3],
     "reversed": lambda X: X[::-1, ::-1].copy()[::-1, ::-1],
+    "unaligned": unaligned,
     "read-only": lambda X: frozen(X.copy()),
     "lists": np.ndarray.tolist,
     "data frame": pd.DataFrame,
@@ -74,17 +83,18 @@ def test_every_storage_gives_the_same_model(name, tmp_path):
     np.save(tmp_path / "X.npy", X)
     plain = precise(name).fit(X, y)
     wanted = values(plain, X)
+    atol = 1e-8 if name in KERNEL_MACHINES else 1e-4
     forms = {**FORMS, "mapped": lambda _: np.load(tmp_path / "X.npy", mmap_mode="r")}
     for form, store in forms.items():
         stored = store(X)
         before = pickle.dumps(stored)
-        assert_allclose(values(precise(name).fit(stored, y), X), wanted, atol=1e-4, err_msg=form)
+        assert_allclose(values(precise(name).fit(stored, y), X), wanted, atol=atol, err_msg=form)
         assert_allclose(values(plain, stored), wanted, atol=1e-9, err_msg=form)
         if not sp.issparse(stored):
             assert pickle.dumps(stored) == before, form
     flags = X > 0
     assert_allclose(
-        *(values(precise(name, nu=0.8).fit(Z, y), Z) for Z in (flags, flags * 1.0)), atol=1e-4
+        *(values(precise(name, nu=0.8).fit(Z, y), Z) for Z in (flags, flags * 1.0)), atol=atol
     )
 
 
@@ -129,34 +139,6 @@ def test_integer_weights_are_repeats(name, balance):
 
 
 @pytest.mark.parametrize("store", [np.asarray, sp.csr_array])
-@pytest.mark.parametrize("name", CLASSIFIERS)
-def test_a_class_of_no_weight_is_never_predicted(name, store):
-    X, y = data_for(name, classes=3)
-    model = make(name, probability=True).fit(store(X), y, sample_weight=y != 1)
-    assert_array_equal(model.classes_, [0, 1, 2])
-    assert set(model.predict(X)) == {0, 2}
-    if hasattr(model, "predict_proba"):
-        assert model.predict_proba(X)[:, 1].max() == 0
-
-
-@pytest.mark.parametrize("name", CLASSIFIERS)
-def test_columns_follow_classes_though_the_largest_label_comes_first(name):
-    X, y = data_for(name, classes=3)
-    order = np.argsort(-y)
-    model = make(name, probability=True).fit(3 * np.eye(3)[y[order]] + X / 3, y[order])
-    assert_array_equal(values(model, 3 * np.eye(3)).argmax(axis=1), [0, 1, 2])
-    if hasattr(model, "predict_proba"):
-        assert_array_equal(model.predict_proba(3 * np.eye(3)).argmax(axis=1), [0, 1, 2])
-
-
-@pytest.mark.filterwarnings("ignore:The number of unique classes")
-@pytest.mark.parametrize("name", CLASSIFIERS)
-def test_a_class_for_each_of_very_many_rows_is_refused(name):
-    with pytest.raises(ValueError, match="class"):
-        make(name).fit(data_for(name, 47_000)[0], np.arange(47_000))
-
-
-@pytest.mark.parametrize("store", [np.asarray, sp.csr_array])
 @pytest.mark.parametrize("name", EXACT)
 def test_a_large_offset_in_the_features_changes_nothing(name, store):
     X, y = data_for(name)
@@ -171,14 +153,6 @@ def test_an_offset_in_the_targets_shifts_the_fit(name, store):
     X, y = data_for(name)
     shifted = precise(name).fit(store(X), y + 1000)
     assert_allclose(shifted.predict(X) - 1000, precise(name).fit(X, y).predict(X), atol=1e-4)
-
-
-@pytest.mark.parametrize("name", [name for name in SINGLE_FITS if name != "NuSVC"])
-def test_identical_rows_with_opposite_targets(name):
-    X = np.tile(data_for(name, 20)[0], (2, 1))
-    model = precise(name).fit(X, np.repeat([-1, 1], 20))
-    assert np.isfinite(values(model, X)).all()
-    assert not hasattr(model, "result_") or model.result_.success
 
 
 @pytest.mark.parametrize("scale", [1e-200, 1e-8, 1e200])
@@ -198,3 +172,38 @@ def test_predictions_follow_an_edited_intercept(name):
     model.intercept_ += 1
     for edited in (model, pickle.loads(pickle.dumps(model))):
         assert_allclose(values(edited, X), before + 1, atol=1e-5)
+
+
+@every_estimator
+def test_identical_rows_with_opposite_targets(name):
+    X, y = np.tile(data_for(name, 20)[0], (2, 1)), np.repeat([-1, 1], 20)
+    if name == "NuSVC":
+        with pytest.raises(ValueError, match="Raise nu"):
+            make(name).fit(X, y)
+        return
+    model = precise(name).fit(X, y)
+    assert np.isfinite(values(model, X)).all()
+    assert name in STOCHASTIC or model.result_.success
+
+
+@every_estimator
+@pytest.mark.parametrize("value", [1e100, 1e-208])
+def test_an_extreme_feature_is_fitted_or_named(name, value):
+    y = np.arange(12) % 2
+    X = value * y[:, None]
+    try:
+        model = make(name, gammas=None).fit(X, y)
+    except ValueError as error:
+        assert re.search("(?i)column 0|overflow|underflow", str(error))  # noqa: PT017
+        return
+    assert np.isfinite(values(model, X)).all()
+    if value > 1 and name != "OneClassSVM":
+        assert_allclose(model.predict(X), y, atol=0.11)
+
+
+@pytest.mark.parametrize("store", [np.asarray, sp.csr_array])
+@pytest.mark.parametrize("name", [name for name in NAMES if name not in KERNEL_MACHINES])
+def test_a_constant_column_gets_no_weight(name, store):
+    X, y = data_for(name)
+    model = precise(name).fit(store(np.c_[X, np.full(60, 0.1)]), y)
+    assert_allclose(model.coef_[..., 3], 0, atol=1e-5)

@@ -13,9 +13,20 @@ from concurrent.futures import ThreadPoolExecutor
 from inspect import CO_GENERATOR
 from pathlib import Path
 
+import numpy as np
 import pytest
-from every_estimator import data_for, every_estimator, make, values
+from every_estimator import (
+    KERNEL_MACHINES,
+    NAMES,
+    SETTINGS,
+    data_for,
+    every_estimator,
+    make,
+    values,
+)
 from numpy.testing import assert_array_equal
+from process_tools import megabytes, reads_proc
+from sklearn.model_selection import GridSearchCV
 from store_models import FOLDER
 
 import pyoptim
@@ -40,6 +51,16 @@ def test_a_fit_after_fork(name):
     parent = fit_and_apply(name, n_jobs=2)
     with multiprocessing.get_context("fork").Pool(1) as pool:
         assert_array_equal(pool.apply_async(fit_and_apply, [name], {"n_jobs": 2}).get(60), parent)
+
+
+@every_estimator
+def test_a_grid_search_in_worker_processes(name):
+    def first_value(model, X, y):
+        return getattr(model, "decision_function", model.predict)(X)[0]
+
+    search = GridSearchCV(make(name), {"tol": [1e-3]}, scoring=first_value, cv=2, refit=False)
+    here, there = (search.set_params(n_jobs=n).fit(*data_for(name)).best_score_ for n in (1, 2))
+    assert here == there
 
 
 def is_ended_by_a_signal(fit, *data):
@@ -70,6 +91,15 @@ def test_a_signal_ends_a_long_fit_and_keeps_the_last_model(name):
             break
     assert pickle.dumps(model) == before
     assert_array_equal(values(model.fit(*small), small[0]), wanted)
+
+
+@every_estimator
+def test_a_signal_ends_a_long_prediction(name):
+    X, y = data_for(name, features=300)
+    model = make(name).fit(X, y)
+    wanted = model.predict(X)
+    assert is_ended_by_a_signal(model.predict, np.broadcast_to(X[0], (5_000_000, 300)))
+    assert_array_equal(model.predict(X), wanted)
 
 
 def calls_until(limit, action):
@@ -157,6 +187,20 @@ def test_memory_is_flat_over_many_fits(name):
         if last[0] - first[0] < 16 * fits and last[1] - first[1] < fits:
             return
     pytest.fail(f"Bytes and blocks went from {first} to {last} in {fits} fits.")
+
+
+@reads_proc
+def test_no_linear_model_widens_float32():
+    models = [(name, SETTINGS.get(name, {})) for name in NAMES if name not in KERNEL_MACHINES]
+    setup = (
+        "import pyoptim\n"
+        "X = rng.standard_normal((50_000, 200), 'f4'); y = (X[:, 0] + X[:, 1] ** 3 > 0) * 1\n"
+        f"models = {models}"
+    )
+    work = (
+        "for name, given in models: getattr(pyoptim, name)(**given, n_jobs=2).fit(X, y).predict(X)"
+    )
+    assert megabytes(setup, work) < 2 * 38  # X takes 38 MB
 
 
 def test_model_files_under_a_decimal_comma(tmp_path):

@@ -4,7 +4,6 @@ import os
 import pickle
 import pickletools
 import signal
-import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -12,10 +11,8 @@ import pytest
 import scipy.sparse as sp
 from linear_truth import MODELS, assert_optimal, make, objective_and_gap, sample
 from numpy.testing import assert_allclose, assert_array_equal
+from process_tools import interrupted, megabytes, reads_proc
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.model_selection import GridSearchCV
-from test_svc_controls import interrupted
-from test_svm_memory import megabytes
 
 import pyoptim as po
 
@@ -121,7 +118,7 @@ def test_ctrl_c_ends_a_fit_and_keeps_the_last_model(name):
 
 
 @pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
-def test_fits_in_threads_after_a_fork_and_in_a_grid_search():
+def test_fits_in_threads_and_after_a_fork():
     X, y = sample("hinge", 3000, 20)
 
     def fit(_=None):
@@ -134,11 +131,9 @@ def test_fits_in_threads_after_a_fork_and_in_a_grid_search():
         signal.alarm(60)
         os._exit(int(not np.array_equal(fit(), alone)))
     assert os.waitpid(child, 0)[1] == 0
-    searches = [GridSearchCV(make("hinge"), {"C": [1, 5]}, n_jobs=n).fit(X, y) for n in (1, 2)]
-    assert_array_equal(*(search.cv_results_["mean_test_score"] for search in searches))
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
+@reads_proc
 def test_memory_stays_within_one_copy_and_is_flat():
     setup = (
         "from pyoptim import LinearSVC, LogisticRegression\n"

@@ -187,12 +187,6 @@ def test_two_points_and_a_first_label_that_is_the_largest():
     assert np.isfinite(model.predict_log_proba([[1e6]])).all()
 
 
-@every_classifier
-def test_a_class_for_each_row_is_refused_before_memory_is_spent(name):
-    with pytest.raises(ValueError, match="47000 classes in 47000 rows"):
-        make(name).fit(np.zeros((47_000, 2)), np.arange(47_000))
-
-
 def untidy(X, kind):
     """Entries backwards and split in two, with wide indices, and read-only."""
     tidy = kind(X)

@@ -9,8 +9,8 @@ import numpy as np
 import pytest
 import scipy.sparse as sp
 from numpy.testing import assert_allclose, assert_array_equal
+from process_tools import interrupted
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.model_selection import GridSearchCV
 from svm_truth import blobs, svm_truth
 
 import pyoptim
@@ -84,16 +84,6 @@ def test_verbose_shows_optimality_against_tol(capsys):
     assert f"optimality {model.result_.optimality:.2g}, tol 0.001" in last
 
 
-def interrupted(call):
-    timer = threading.Timer(0.1, os.kill, (os.getpid(), signal.SIGINT))
-    timer.start()
-    try:
-        with pytest.raises(KeyboardInterrupt):
-            call()
-    finally:
-        timer.cancel()
-
-
 @pytest.mark.parametrize("classes", [2, 6])
 def test_ctrl_c_ends_a_fit_and_keeps_the_last_model(classes):
     data, labels = blobs(400_000, 10, classes, noise=5)
@@ -127,11 +117,6 @@ def test_a_fit_after_fork():
         signal.alarm(60)
         os._exit(int(not np.array_equal(SVC().fit(X, y).predict(X), parent.predict(X))))
     assert os.waitpid(child, 0)[1] == 0
-
-
-def test_a_grid_search_in_worker_processes():
-    searches = [GridSearchCV(SVC(), {"C": [1, 5]}, cv=2, n_jobs=n).fit(X, y) for n in (1, 2)]
-    assert_array_equal(*(search.cv_results_["mean_test_score"] for search in searches))
 
 
 def test_threads_follow_omp_num_threads(monkeypatch, capsys):

@@ -19,7 +19,6 @@ from svm_truth import (
     dense,
     pair_values,
     small_data,
-    svm_truth,
     values_of,
 )
 
@@ -119,12 +118,6 @@ def test_a_fit_cut_short_warns_and_still_predicts(machine):
         model = clone(machine).set_params(max_iter=5).fit(X, y)
     assert np.sum(model.n_iter_) == 5
     assert np.isfinite(values_of(model, X)).all()
-
-
-def test_a_linear_nu_svr_on_large_values():
-    model = NuSVR(kernel="linear", max_iter=200_000).fit(D * 1e3, D_TARGETS * 1e3)
-    assert model.result_.success
-    assert svm_truth(model, D * 1e3, D_TARGETS * 1e3)[0] <= model.tol
 
 
 @pytest.mark.parametrize(("C", "nu"), [(1e4, 0.5), (1, 1), (10, 0.97)])

@@ -1,29 +1,8 @@
 """Peak memory, measured in a process of its own."""
 
-import subprocess
-import sys
+from process_tools import megabytes, reads_proc
 
-import pytest
-
-pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
-
-SCRIPT = """
-import pathlib, re, numpy as np, scipy.sparse as sp
-from pyoptim import SVC
-def peak():
-    return int(re.search(r"VmHWM:\\s*(\\d+)", pathlib.Path("/proc/self/status").read_text())[1])
-rng = np.random.default_rng(0)
-{setup}
-pathlib.Path("/proc/self/clear_refs").write_text("5")
-before = peak()
-{work}
-print((peak() - before) / 1024)
-"""
-
-
-def megabytes(setup, work):
-    script = SCRIPT.format(setup=setup, work=work)
-    return float(subprocess.check_output([sys.executable, "-c", script], timeout=300))
+pytestmark = reads_proc
 
 
 def test_the_cache_keeps_to_its_budget():
