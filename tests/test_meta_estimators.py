@@ -4,24 +4,33 @@ import numpy as np
 import pandas as pd
 import pytest
 import sklearn
-from every_estimator import CLASSIFIERS, NAMES, SEARCHES, data_for, every_estimator, make, values
+from every_estimator import (
+    CLASSIFIERS,
+    NAMES,
+    SEARCHES,
+    data_for,
+    every_classifier,
+    every_estimator,
+    make,
+    values,
+)
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.base import clone
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.ensemble import BaggingClassifier
 from sklearn.exceptions import UnsetMetadataPassedError
 from sklearn.feature_selection import RFE
+from sklearn.linear_model import Ridge
 from sklearn.metrics import make_scorer
 from sklearn.model_selection import GridSearchCV, GroupKFold, KFold, cross_validate
 from sklearn.multiclass import OneVsRestClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
+from sklearn.utils.metadata_routing import get_routing_for_object
 
 WEIGHTS = np.random.default_rng(1).uniform(0.5, 2, 60)
 GROUPS = np.arange(60) % 7
 SCORED_SEARCHES = [name for name in SEARCHES if "scoring" in make(name).get_params()]
-
-every_classifier = pytest.mark.parametrize("name", CLASSIFIERS)
 
 
 @pytest.fixture
@@ -35,6 +44,11 @@ def frames_for(name, classes=2):
     index = np.arange(60)[::-1]  # so that picking by label would pick other rows
     y = np.array(["a", "b", "c"])[y] if name in CLASSIFIERS else y
     return pd.DataFrame(X, index, ["p", "q", "r"]), pd.Series(y, index)
+
+
+def takes_weights_unasked(consumer, method):
+    """scikit-learn's estimators and scorers do from its version 1.10."""
+    return bool(get_routing_for_object(consumer).consumes(method, ["sample_weight"]))
 
 
 def weighted(name, **settings):
@@ -51,8 +65,19 @@ def test_a_pipeline_routes_weights_and_names(name, routing):
         values(pipeline, X), values(make(name).fit(scaled, y, sample_weight=WEIGHTS), scaled)
     )
     assert list(pipeline[-1].feature_names_in_) == list(X)
-    with pytest.raises(UnsetMetadataPassedError):
-        make_pipeline(make(name)).fit(X, y, sample_weight=WEIGHTS)
+
+
+@every_estimator
+def test_weights_that_were_not_requested_go_as_to_scikit_learns_own(name, routing):
+    X, y = frames_for(name)
+    pipeline = make_pipeline(make(name))
+    if takes_weights_unasked(Ridge(), "fit"):
+        wanted = values(make(name).fit(X, y, sample_weight=WEIGHTS), X)
+        assert_array_equal(values(pipeline.fit(X, y, sample_weight=WEIGHTS), X), wanted)
+        assert name == "OneClassSVM" or takes_weights_unasked(make(name), "score")
+    else:
+        with pytest.raises(UnsetMetadataPassedError):
+            pipeline.fit(X, y, sample_weight=WEIGHTS)
 
 
 @every_estimator
@@ -157,5 +182,9 @@ def test_the_scorer_of_a_search_gets_what_it_asks_for(name, routing):
         search = make(name, scoring=scorer).fit(X, y, WEIGHTS, **extra)
         assert 3 * fold_scores(search).mean() == pytest.approx(wanted)
         assert search.score(X, y, WEIGHTS, **extra) == pytest.approx(max(wanted, -1))
-    with pytest.raises(UnsetMetadataPassedError):
-        make(name, scoring=make_scorer(total)).fit(X, y, sample_weight=WEIGHTS)
+    search = make(name, scoring=make_scorer(total))
+    if takes_weights_unasked(search.scoring, "score"):
+        assert 3 * fold_scores(search.fit(X, y, WEIGHTS)).mean() == pytest.approx(WEIGHTS.sum())
+    else:
+        with pytest.raises(UnsetMetadataPassedError):
+            search.fit(X, y, WEIGHTS)
