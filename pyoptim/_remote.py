@@ -64,6 +64,8 @@ class ScoresByChunk:
         metric = accuracy_score if is_classifier(self) else r2_score
         predictions = self.predict(X)
         if is_dask(X):
-            on_cluster("blocks").require_fixed_order(X)
+            blocks = on_cluster("blocks")
+            blocks.require_fixed_order(X)
+            blocks.require_repeatable(X, 0)
             predictions = predictions.compute()
         return float(metric(gathered(y), predictions, sample_weight=gathered(sample_weight)))

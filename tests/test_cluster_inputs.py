@@ -11,6 +11,7 @@ import dask.dataframe as dd
 import numpy as np
 import pandas as pd
 import pytest
+import scipy.sparse as sp
 from cluster_tools import Killer, uneven
 from numpy.testing import assert_allclose
 from svm_truth import blobs
@@ -101,6 +102,29 @@ def test_targets_that_change_when_computed_again_are_refused(client):
         pyoptim.LinearRegression().fit(rows[:, :2], rows[:, 2])
     kept = rows.persist()
     assert_allclose(pyoptim.LinearRegression().fit(kept[:, :2], kept[:, 2]).coef_, [1, 2])
+
+
+@pytest.mark.parametrize("store", [np.asarray, sp.csr_array])
+@pytest.mark.parametrize("name", ["SVR", "LinearRegression", "LinearSVR", "Lasso", "SGDRegressor"])
+def test_rows_that_change_when_computed_again_are_refused(client, name, store):
+    def shuffled(block):
+        return store(np.random.default_rng().permutation(block))
+
+    X, y = blobs(200, 3)
+    rows = da.from_array(X, (100, 3)).map_blocks(shuffled, meta=store(X[:0]))
+    model = getattr(pyoptim, name)().fit(X, y)
+    for method in (model.fit, model.score):
+        with pytest.raises(ValueError, match="X comes out differently"):
+            method(rows, y)
+
+
+def test_rows_that_change_only_by_rounding_are_taken(client):
+    def rounded_anew(block):
+        return block + np.random.default_rng().normal(0, 1e-7, block.shape)
+
+    X = blobs(200, 2, density=0.7)[0]
+    rows = da.from_array(X, (100, 2)).map_blocks(rounded_anew, meta=X[:0])
+    assert_allclose(pyoptim.LinearRegression().fit(rows, X @ [1, 2]).coef_, [1, 2], 1e-6)
 
 
 def test_merged_frames_keep_their_rows_and_targets_together(client):

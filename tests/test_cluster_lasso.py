@@ -73,14 +73,15 @@ def test_working_set_rounds_outlive_a_worker(client):
     assert_same_fit(model, X, y)
 
 
-def interrupting(block, client_process):
-    os.kill(client_process, signal.SIGINT)
+def interrupting(block, client_process, block_id):
+    if block_id[0] == 1:  # the first is also computed before the pass
+        os.kill(client_process, signal.SIGINT)
     return block
 
 
 def test_ctrl_c_during_a_pass(client):
     X, y, _ = regression()
-    rows = da.from_array(X).map_blocks(interrupting, os.getpid(), meta=X[:0])
+    rows = da.from_array(X, (500, -1)).map_blocks(interrupting, os.getpid(), meta=X[:0])
     with pytest.raises(KeyboardInterrupt):
         Lasso().fit(rows, y)
 

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import dask
 import dask.array as da
 import numpy as np
 import scipy.sparse as sp
@@ -9,6 +10,9 @@ from dask.utils import key_split
 from sklearn.utils import check_array
 
 from pyoptim._inputs import ARRAY_CHECKS
+
+delayed: Any = dask.delayed  # type: ignore[attr-defined]
+COMPARED_ROWS = 16
 
 
 def as_array(X: Any) -> Any:
@@ -31,6 +35,32 @@ def require_fixed_order(X: Any) -> None:
             "X comes from a shuffle on disk, whose rows come out in another order each time, so "
             "they would not match y. Call persist() on the frame before taking X and y from it."
         )
+
+
+def require_repeatable(X: Any, block: int) -> None:
+    """Refuse an X of which that block comes out differently a second time."""
+    parts = list(as_array(X).to_delayed()[block])
+    # One after the other, or Dask would compute the block only once.
+    first, again = (delayed(_some_rows)(parts).compute() for _ in range(2))
+    if first.shape != again.shape or not _alike_to_rounding(first, again):
+        raise ValueError(
+            "X comes out differently each time it is computed, so it would not match y. "
+            "Call persist() on its source before taking X and y from it, or seed it."
+        )
+
+
+def _some_rows(parts: list[Any]) -> Any:
+    rows = join(parts, finite=True)
+    rows = rows[:: max(rows.shape[0] // COMPARED_ROWS, 1)]
+    if not sp.issparse(rows):
+        return rows
+    rows = rows.sorted_indices()
+    return np.column_stack([rows.data, rows.indices])
+
+
+def _alike_to_rounding(first: Any, again: Any) -> bool:
+    # An entry near zero carries the rounding errors of its column's larger ones.
+    return not first.size or np.allclose(first, again, 1e-6, 1e-5 * np.ptp(first, axis=0))
 
 
 def compute_repeatably(vector: Any) -> Any:

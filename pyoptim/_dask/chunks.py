@@ -10,7 +10,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pyoptim._controls import Controls
-from pyoptim._dask.blocks import as_array, join, one_row_like, require_fixed_order
+from pyoptim._dask.blocks import (
+    as_array,
+    delayed,
+    join,
+    one_row_like,
+    require_fixed_order,
+    require_repeatable,
+)
 from pyoptim._inputs import describe_features
 from pyoptim._remote import RemoteRows
 
@@ -21,7 +28,6 @@ except ImportError as error:
         "Fitting to a Dask collection needs dask.distributed. Install pyoptim's 'dask' extra."
     ) from error
 
-delayed: Any = dask.delayed  # type: ignore[attr-defined]
 FAN_IN = 4
 ONE_THREAD = Controls(1)  # for a task, since Dask runs those side by side
 
@@ -95,6 +101,7 @@ class Chunks(RemoteRows):
         self.shape = stops[-1], self.array.shape[1]
         if 0 in self.shape:
             raise ValueError(f"X has shape {self.shape}, but a fit needs a row and a column.")
+        self._repeatable = False
 
     def reduce(
         self,
@@ -107,6 +114,7 @@ class Chunks(RemoteRows):
 
         Dask drops each chunk once it is read, so X need not fit in the workers' memory.
         """
+        self._require_repeatable()
         blocks = self.array.to_delayed()
         shared = delayed(Opaque(arguments), traverse=False)
         level = [
@@ -122,6 +130,7 @@ class Chunks(RemoteRows):
     @contextmanager
     def persisted(self) -> Iterator[list[list[Any]]]:
         """Keep X on the workers, and yield the futures of each span."""
+        self._require_repeatable()
         lazy, self.array = self.array, self.client.persist(self.array)
         try:
             with released(self.client.futures_of(self.array)) as futures:
@@ -130,6 +139,17 @@ class Chunks(RemoteRows):
                 yield [[by_key[key] for key in keys[span.block]] for span in self.spans]
         finally:
             self.array = lazy
+
+    def _require_repeatable(self) -> None:
+        """Wait for the first use of the rows, so that a fit which is refused computes none."""
+        if self._repeatable:
+            return
+        block = self.spans[0].block
+        held = {future.key for future in self.client.futures_of(self.array)}
+        if not held.issuperset(self.array.__dask_keys__()[block]):
+            with released([]):
+                require_repeatable(self.array, block)
+        self._repeatable = True
 
     def _compute(self, tasks: list[Any]) -> Any:
         with released([]) as futures:

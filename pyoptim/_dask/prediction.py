@@ -3,11 +3,10 @@
 import copy
 from typing import Any
 
-import dask
 import dask.array as da
 from numpy.typing import NDArray
 
-from pyoptim._dask.blocks import as_array, join, one_row_like
+from pyoptim._dask.blocks import as_array, delayed, join, one_row_like
 
 
 def lazily(estimator: Any, method: str, X: Any) -> Any:
@@ -27,7 +26,7 @@ def lazily(estimator: Any, method: str, X: Any) -> Any:
         axes,
         X,
         "ij",
-        dask.delayed(model, traverse=False),  # type: ignore[attr-defined]
+        delayed(model, traverse=False),
         None,
         method=method,
         nothing=nothing,
