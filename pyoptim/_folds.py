@@ -47,6 +47,11 @@ def take(X: Any, rows: NDArray[np.integer]) -> Any:
     return X[rows] if isinstance(X, np.ndarray) else _safe_indexing(X, rows)
 
 
+def for_scorer(X: Any, y: Any, checked_X: Any, checked_y: NDArray[Any]) -> tuple[Any, Any]:
+    """Return the data whose rows a scorer gets: the caller's own, if a data frame or a series."""
+    return X if hasattr(X, "columns") else checked_X, y if hasattr(y, "iloc") else checked_y
+
+
 def take_metadata(
     metadata: Mapping[str, Any], rows: NDArray[np.intp], total: int
 ) -> dict[str, Any]:

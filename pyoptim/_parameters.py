@@ -73,6 +73,11 @@ def values_of(rule: Rule) -> Rule:
     return NONE | Rule(f"a sequence of values, each {rule.words}", accepts)
 
 
+def optional(rules: Mapping[str, Rule]) -> dict[str, Rule]:
+    """Allow None as well, in each."""
+    return {name: rule if rule.accepts(None) else NONE | rule for name, rule in rules.items()}
+
+
 def check_parameters(owner: object, rules: Mapping[str, Rule]) -> None:
     """Raise an error for the first attribute of `owner` that breaks its rule."""
     for name, rule in rules.items():

@@ -41,6 +41,7 @@ def test_a_class_of_no_weight_is_never_predicted(name, store):
     if name in PROBABILISTIC:
         # Stochastic descent only nears the limit that the others give.
         assert model.predict_proba(X)[:, 1].max() <= (0.02 if name in STOCHASTIC else 0)
+        assert_allclose(np.exp(model.predict_log_proba(X)), model.predict_proba(X))
 
 
 @pytest.mark.parametrize("store", [np.asarray, sp.csr_array])

@@ -191,7 +191,8 @@ def test_a_solver_objects_settings_win():
     model = po.LogisticRegression(tol=0.1, max_iter=1, solver=po.Newton(tol=1e-12, max_iter=99))
     assert objective_and_gap(model.fit(X, y), X, y)[1] < 2e-12
     fixed = po.GradientDescent(0.1, max_iter=7, tol=0)
-    assert po.LogisticRegression(C=np.inf, solver=fixed).fit(X, y > 0).n_iter_ == 7
+    for no_penalty in ({"C": np.inf}, {"alpha": 0}):
+        assert po.LogisticRegression(**no_penalty, solver=fixed).fit(X, y > 0).n_iter_ == 7
 
 
 @pytest.mark.parametrize(

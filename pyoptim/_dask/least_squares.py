@@ -2,15 +2,11 @@
 
 from typing import Any
 
-import numpy as np
-from numpy.typing import NDArray
-
 from pyoptim import _core
 from pyoptim._controls import Controls
 from pyoptim._dask.chunks import ONE_THREAD, Chunks
 from pyoptim._inputs import as_matrix, check_point
-
-Floats = NDArray[np.float64]
+from pyoptim.objectives import Vector
 
 # A digest has as many rows as columns, so it takes 128 MB at this width.
 MOST_COLUMNS = 4096
@@ -18,8 +14,8 @@ MOST_COLUMNS = 4096
 
 def fit(
     X: Chunks,
-    targets: Floats,
-    weights: Floats,
+    targets: Vector,
+    weights: Vector,
     fit_intercept: bool,
     positive: bool,
     tol: float,
@@ -36,7 +32,7 @@ def fit(
     return _core.fit_digest(whole, X.shape[1], positive, tol, controls)
 
 
-def _digest(rows: Any, targets: Floats, weights: Floats, centre: bool) -> bytes:
+def _digest(rows: Any, targets: Vector, weights: Vector, centre: bool) -> bytes:
     return _core.digest(as_matrix(rows), targets, weights, centre, ONE_THREAD)
 
 

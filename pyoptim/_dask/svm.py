@@ -13,10 +13,10 @@ from pyoptim._dask.crew import Crew, Resident, crew_for
 from pyoptim._dask.link import Link
 from pyoptim._inputs import as_matrix
 from pyoptim._remote import refuse_dask
+from pyoptim.objectives import Vector
 from pyoptim.solvers._smo import smo_options
 from pyoptim.svm._training import (
     Fit,
-    Floats,
     Start,
     TrainingData,
     Trial,
@@ -43,7 +43,7 @@ class ClusterData(TrainingData):
 
     X: Crew
 
-    def gamma_and_column(self, weights: Floats, controls: Controls) -> tuple[float, int]:
+    def gamma_and_column(self, weights: Vector, controls: Controls) -> tuple[float, int]:
         """Add up the moments of the chunks."""
         sample = self._sample(weights)
         sums = self.X.ask(_entry_sums, lambda hand: ([span.of(weights) for span in hand], sample))
@@ -79,7 +79,7 @@ class ClusterData(TrainingData):
                 )
             )
 
-    def _sample(self, weights: Floats) -> Any:
+    def _sample(self, weights: Vector) -> Any:
         rows = np.flatnonzero(weights) if len(weights) else np.arange(self.rows)
         count = min(len(rows), SAMPLE_ROWS)
         return self.X[np.random.default_rng(0).choice(rows, count, replace=False)]
@@ -91,7 +91,7 @@ def _responder(resident: Resident) -> _core.Responder:
     return _core.svm_responder(chunks, resident.controls)
 
 
-def _entry_sums(resident: Resident, weights: list[Floats], sample: Any) -> Any:
+def _entry_sums(resident: Resident, weights: list[Vector], sample: Any) -> Any:
     sums = [
         _core.entry_sums(as_matrix(block), own, as_matrix(sample), resident.controls)
         for block, own in zip(resident.blocks, weights, strict=True)

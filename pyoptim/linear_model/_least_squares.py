@@ -15,8 +15,9 @@ from pyoptim._inputs import (
     check_targets,
     check_weights,
 )
-from pyoptim._parameters import BOOLEAN, NONE, check_parameters, instance, number
+from pyoptim._parameters import BOOLEAN, NONE, check_parameters, number
 from pyoptim._remote import RemoteRows, on_cluster, refuse_dask
+from pyoptim.linear_model._penalised_loss import SOLVER
 from pyoptim.linear_model._prediction import LinearRegressor
 from pyoptim.linear_model._through_solver import fit_through_solver
 from pyoptim.solvers import Solver
@@ -26,7 +27,7 @@ _RULES = {
     "copy_X": BOOLEAN,
     "tol": NONE | number("a number from 0 up and below 1", lambda value: 0 <= value < 1),
     "positive": BOOLEAN,
-    "solver": NONE | instance("a solver such as GradientDescent()", Solver),
+    "solver": NONE | SOLVER,
     **JOBS_RULE,
 }
 
@@ -81,12 +82,7 @@ class LinearRegression(MultiOutputMixin, LinearRegressor):  # type: ignore[misc]
         positive: bool = False,
         solver: Solver | None = None,
     ) -> None:
-        self.fit_intercept = fit_intercept
-        self.copy_X = copy_X
-        self.tol = tol
-        self.n_jobs = n_jobs
-        self.positive = positive
-        self.solver = solver
+        self._keep_parameters(locals())
 
     def fit(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         """Fit to rows X and to y, which holds one target or has a column for each.

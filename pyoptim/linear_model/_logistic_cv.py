@@ -16,6 +16,7 @@ from pyoptim._folds import (
     SCORING,
     Split,
     call_scorer,
+    for_scorer,
     make_splits,
     take,
     take_metadata,
@@ -149,8 +150,7 @@ class LogisticRegressionCV(RoutingSearch, LogisticModel):
         ratios = np.array([0] if self.l1_ratios is None else self.l1_ratios, np.float64)
         scoring: Any = self.scoring or "accuracy"
         if scoring not in ("accuracy", "neg_log_loss"):
-            # A scorer gets rows of the caller's own data frame and series.
-            scored = X if hasattr(X, "columns") else examples.X, y if hasattr(y, "iloc") else truth
+            scored = for_scorer(X, y, examples.X, truth)
             scoring = self._fold_scorer(examples, scored, splits, routed.score)
 
         shape = len(splits), len(ratios), len(Cs)

@@ -10,7 +10,7 @@ import numpy as np
 import scipy.sparse as sp
 
 from pyoptim import _core
-from pyoptim.linear_model._through_solver import DIVERGED, _merged
+from pyoptim.linear_model._through_solver import merged, unless_diverged
 from pyoptim.objectives import Vector, _MeanLoss
 from pyoptim.solvers import Newton, Solver
 
@@ -51,23 +51,21 @@ def solve_with(solver: Solver, model: "PenalisedLoss", examples: "Examples") -> 
         objective = _AnyLoss(X, targets, *penalties, sample_weight=weights)
         objective.loss = model._loss()
         start = starts[output] if len(starts) else None
-        results.append(solver._minimize(objective, start, None, settings))
-        if results[-1].status == DIVERGED:
-            raise ValueError(results[-1].message)
+        results.append(unless_diverged(solver._minimize(objective, start, None, settings)))
     points = np.array([result.x for result in results])
     return {
         "weights": points[:, :features].ravel(),
         "intercepts": scaling * points[:, features:].sum(axis=1),
         "iterations": np.array([result.nit for result in results]),
         "dual": (),
-        "summary": results[0] if len(results) == 1 else _merged(results),
+        "summary": merged(results),
     }
 
 
 def _require_expressible(solver: Solver, model: "PenalisedLoss", examples: "Examples") -> None:
     if examples.classes > 2 and model._loss()[0] is _core.LossType.log_loss:
         lack = "fit a multinomial model. Wrap the estimator in OneVsRestClassifier"
-    elif math.isinf(model.C):
+    elif math.isinf(model._loss_weight()):
         return
     elif model.fit_intercept and model.intercept_scaling is None:
         lack = "leave the intercept unpenalised. Set intercept_scaling or fit_intercept=False"

@@ -59,14 +59,12 @@ def fit_through_solver(
             X, target, *penalties, sample_weight=weights if len(weights) else None
         )
         start = None if starts is None else np.pad(starts[k], added)
-        results.append(solver._minimize(objective, start, bounds, settings))
-        if results[-1].status == DIVERGED:
-            raise ValueError(results[-1].message)
+        results.append(unless_diverged(solver._minimize(objective, start, bounds, settings)))
     coef, ones = np.hsplit(np.array([result.x for result in results]), [features])
     return {
         "coef_": coef.copy(),
         "intercept_": levels + ones.sum(axis=1) - (coef * shifts).sum(axis=1),
-        "result_": results[0] if len(results) == 1 else _merged(results),
+        "result_": merged(results),
     }
 
 
@@ -87,8 +85,17 @@ def _shift_and_add_ones(X: Any, shares: Vector) -> tuple[Any, Vector]:
     return sp.hstack([shifted, ones], format="csr"), shifts.astype(np.float64)
 
 
-def _merged(results: list[OptimizeResult]) -> OptimizeResult:
+def unless_diverged(result: OptimizeResult) -> OptimizeResult:
+    """Raise an error where a solver would only warn, since such a model is of no use."""
+    if result.status == DIVERGED:
+        raise ValueError(result.message)
+    return result
+
+
+def merged(results: list[OptimizeResult]) -> OptimizeResult:
     """Return the sums over the targets, with the worst status and optimality."""
+    if len(results) == 1:
+        return results[0]
     worst = max(results, key=lambda result: (not result.success, result.optimality))
     histories = [result.history for result in results]
     history = {name: np.concatenate([part[name] for part in histories]) for name in worst.history}

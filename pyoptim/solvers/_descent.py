@@ -18,6 +18,7 @@ from pyoptim._parameters import (
     Rule,
     integer,
     one_of,
+    optional,
 )
 from pyoptim.objectives import QuadraticProgram, Vector
 from pyoptim.solvers._base import Solver, Task
@@ -28,7 +29,7 @@ DESCENT_RULES = {
     "tol": NONE | NON_NEGATIVE,
     "max_iter": NONE | integer(0),
     "record": BOOLEAN,
-    **{name: rule if rule.accepts(None) else NONE | rule for name, rule in CONTROL_RULES.items()},
+    **optional(CONTROL_RULES),
 }
 
 
@@ -91,15 +92,7 @@ class CoordinateDescent(Solver):
         callback: Callback | None = None,
         max_time: float | None = None,
     ) -> None:
-        self.selection = selection
-        self.tol = tol
-        self.max_iter = max_iter
-        self.random_state = random_state
-        self.record = record
-        self.n_jobs = n_jobs
-        self.verbose = verbose
-        self.callback = callback
-        self.max_time = max_time
+        self._keep_parameters(locals())
 
     def _solve(self, task: Task, settings: Mapping[str, Any], controls: Controls) -> dict[str, Any]:
         order = _core.CoordinateOrder[settings["selection"]]

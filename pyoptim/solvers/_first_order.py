@@ -59,16 +59,7 @@ class _FirstOrder(Solver):
         callback: Callback | None = None,
         max_time: float | None = None,
     ) -> None:
-        self.step = step
-        self.update = update
-        self.average = average
-        self.tol = tol
-        self.max_iter = max_iter
-        self.record = record
-        self.n_jobs = n_jobs
-        self.verbose = verbose
-        self.callback = callback
-        self.max_time = max_time
+        self._keep_parameters(locals())
 
 
 class GradientDescent(_FirstOrder):

@@ -17,6 +17,7 @@ from pyoptim._parameters import (
     Rule,
     integer,
     one_of,
+    optional,
 )
 from pyoptim.objectives import QuadraticProgram
 from pyoptim.solvers._base import Solver, Task
@@ -72,7 +73,7 @@ class SMO(Solver):
         "selection": one_of(*_core.PairRule.__members__),
         "random_state": RANDOM_STATE,
         "record": BOOLEAN,
-        **{name: rule if rule.accepts(None) else NONE | rule for name, rule in SMO_RULES.items()},
+        **optional(SMO_RULES),
     }
     _defaults: ClassVar[dict[str, Any]] = {"tol": 1e-8, "max_iter": -1, "shrinking": True}
 
@@ -91,17 +92,7 @@ class SMO(Solver):
         callback: Callable[[OptimizeResult], Any] | None = None,
         max_time: float | None = None,
     ) -> None:
-        self.selection = selection
-        self.tol = tol
-        self.max_iter = max_iter
-        self.shrinking = shrinking
-        self.cache_size = cache_size
-        self.random_state = random_state
-        self.record = record
-        self.n_jobs = n_jobs
-        self.verbose = verbose
-        self.callback = callback
-        self.max_time = max_time
+        self._keep_parameters(locals())
 
     def _solve(self, task: Task, settings: Mapping[str, Any], controls: Controls) -> dict[str, Any]:
         program = task.objective

@@ -1,10 +1,9 @@
 """Kernel support vector classification."""
 
 from collections.abc import Callable
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar
 
 import numpy as np
-from numpy.typing import ArrayLike
 from scipy.optimize import OptimizeResult
 
 from pyoptim import _core
@@ -125,10 +124,6 @@ class SVC(KernelClassifier):
     ) -> None:
         self._keep_parameters(locals())
 
-    def fit(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
-        """Fit to rows X, or to their kernel matrix, and y. An integer weight acts as repeats."""
-        return self._fit(X, y, sample_weight)
-
 
 class NuSVC(KernelClassifier):
     """Nu-support vector classification, one-vs-one, as in scikit-learn.
@@ -175,7 +170,3 @@ class NuSVC(KernelClassifier):
         max_time: float | None = None,
     ) -> None:
         self._keep_parameters(locals())
-
-    def fit(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
-        """Fit to rows X, or to their kernel matrix, and y. An integer weight acts as repeats."""
-        return self._fit(X, y, sample_weight)

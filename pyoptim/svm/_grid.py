@@ -17,6 +17,7 @@ from pyoptim._folds import (
     REFIT_SHARE,
     SCORING,
     call_scorer,
+    for_scorer,
     make_splits,
     take,
     take_metadata,
@@ -25,9 +26,10 @@ from pyoptim._folds import (
 from pyoptim._inputs import check_weights
 from pyoptim._parameters import check_parameters, values_of
 from pyoptim._routing import RoutingSearch
+from pyoptim.objectives import Vector
 from pyoptim.solvers._smo import smo_settings
 from pyoptim.svm._machine import GAMMA, KERNEL_RULES, KernelMachine
-from pyoptim.svm._training import Fit, Floats, TrainingData, Trial, fit_grid, penalty_of, uses_gamma
+from pyoptim.svm._training import Fit, TrainingData, Trial, fit_grid, penalty_of, uses_gamma
 
 GAMMA_FACTORS = (1 / 16, 1 / 4, 1.0, 4.0, 16.0)
 
@@ -72,8 +74,7 @@ class GridSearch(RoutingSearch, KernelMachine):
         for_folds = {**settings, "max_time": (1 - REFIT_SHARE) * budget}
         fits = self._fit_folds(data, for_folds, weights, [train for train, _ in splits], grid)
         fit_time = (time.perf_counter() - started) / (len(candidates) * len(splits))
-        # A scorer gets rows of the caller's own data frame and series.
-        scored = (X if hasattr(X, "columns") else data.X), (y if hasattr(y, "iloc") else truth)
+        scored = for_scorer(X, y, data.X, truth)
         scores, score_times = self._score_folds(
             data, settings, routed.score, scored, splits, candidates, fits
         )
@@ -110,7 +111,7 @@ class GridSearch(RoutingSearch, KernelMachine):
         routed = self._route("score", sample_weight=sample_weight, **params)
         return call_scorer(scorer, self.best_estimator_, X, y, routed.score)
 
-    def _gamma_grid(self, data: TrainingData, weights: Floats) -> list[Any]:
+    def _gamma_grid(self, data: TrainingData, weights: Vector) -> list[Any]:
         if self.gammas is not None:
             return list(self.gammas)
         scale = data.trial(self, "scale", weights).gamma
@@ -127,7 +128,7 @@ class GridSearch(RoutingSearch, KernelMachine):
         self,
         data: TrainingData,
         settings: dict[str, Any],
-        weights: Floats,
+        weights: Vector,
         training_rows: Sequence[NDArray[np.intp]],
         grid: dict[str, list[Any]],
     ) -> dict[tuple[Any, ...], tuple[Trial, Fit]]:
@@ -156,7 +157,7 @@ class GridSearch(RoutingSearch, KernelMachine):
         splits: Sequence[tuple[NDArray[np.intp], NDArray[np.intp]]],
         candidates: Sequence[Candidate],
         fits: dict[tuple[Any, ...], tuple[Trial, Fit]],
-    ) -> tuple[Floats, Floats]:
+    ) -> tuple[Vector, Vector]:
         """Return the score and the seconds of each candidate on each fold."""
         scores, seconds = np.empty((2, len(candidates), len(splits)))
         plain_accuracy = data.classes is not None and self.scoring in (None, "accuracy")
@@ -176,13 +177,13 @@ class GridSearch(RoutingSearch, KernelMachine):
         return scores, seconds
 
 
-def _accuracy(model: Any, X: Any, y: NDArray[Any], sample_weight: Floats | None = None) -> float:
+def _accuracy(model: Any, X: Any, y: NDArray[Any], sample_weight: Vector | None = None) -> float:
     """Score without scikit-learn's checks of the labels, which cost more than the prediction."""
     return float(np.average(model.predict(X) == np.ravel(y), weights=sample_weight))
 
 
 def _tabulate(
-    candidates: Sequence[Candidate], scores: Floats, fit_time: float, score_times: Floats
+    candidates: Sequence[Candidate], scores: Vector, fit_time: float, score_times: Vector
 ) -> dict[str, Any]:
     """Lay the scores out as GridSearchCV does."""
     means = scores.mean(axis=1)

@@ -104,6 +104,10 @@ class KernelMachine(StoredEstimator):
         tags.input_tags.sparse = self.kernel != "precomputed"
         return tags
 
+    def fit(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
+        """Fit to rows X, or to their kernel matrix, and y. An integer weight acts as repeats."""
+        return self._fit(X, y, sample_weight)
+
     def _check_data(self, X: Any, y: ArrayLike | None) -> TrainingData:
         return TrainingData.check(self, X)
 

@@ -1,9 +1,8 @@
 """Kernel support vector regression."""
 
 from collections.abc import Callable
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar
 
-from numpy.typing import ArrayLike
 from scipy.optimize import OptimizeResult
 
 from pyoptim import _core
@@ -27,8 +26,8 @@ class SVR(KernelRegressor):
         Errors up to this size cost nothing.
     tol : float, default=1e-3
         The largest KKT violation accepted, in units of y, checked in float64. Targets that span
-        less than 1 tighten it in proportion. Predictions come
-        within `tol / 2` of their float64 values.
+        less than 1 tighten it in proportion. Predictions come within `tol / 2` of their float64
+        values.
 
     The other parameters and the attributes are those of `SVC`, less the ones about classes.
     """
@@ -61,10 +60,6 @@ class SVR(KernelRegressor):
         max_time: float | None = None,
     ) -> None:
         self._keep_parameters(locals())
-
-    def fit(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
-        """Fit to rows X, or to their kernel matrix, and y. An integer weight acts as repeats."""
-        return self._fit(X, y, sample_weight)
 
 
 class NuSVR(KernelRegressor):
@@ -109,7 +104,3 @@ class NuSVR(KernelRegressor):
         max_time: float | None = None,
     ) -> None:
         self._keep_parameters(locals())
-
-    def fit(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
-        """Fit to rows X, or to their kernel matrix, and y. An integer weight acts as repeats."""
-        return self._fit(X, y, sample_weight)

@@ -9,13 +9,14 @@ from scipy.optimize import OptimizeResult
 
 from pyoptim import _core
 from pyoptim._parameters import NON_NEGATIVE, POSITIVE_OR_INFINITE, Rule, values_of
+from pyoptim.objectives import Vector
 from pyoptim.solvers._smo import SMO
 from pyoptim.svm._callable_kernel import KernelFunction
 from pyoptim.svm._classifiers import SVC
 from pyoptim.svm._grid import SEARCH_RULES, GridSearch
 from pyoptim.svm._regressors import SVR
 from pyoptim.svm._tasks import CLASSIFIER_RULES, KernelClassifier, KernelRegressor
-from pyoptim.svm._training import Floats, TrainingData
+from pyoptim.svm._training import TrainingData
 
 DEFAULT_CS = (0.1, 1.0, 10.0, 100.0)
 DEFAULT_EPSILONS = (0.03, 0.1, 0.3)
@@ -84,7 +85,7 @@ class SVCCV(GridSearch, KernelClassifier):
     ) -> None:
         self._keep_parameters(locals())
 
-    def _penalty_grid(self, data: TrainingData, weights: Floats) -> dict[str, list[Any]]:
+    def _penalty_grid(self, data: TrainingData, weights: Vector) -> dict[str, list[Any]]:
         return {"C": list(DEFAULT_CS if self.Cs is None else self.Cs)}
 
 
@@ -132,7 +133,7 @@ class SVRCV(GridSearch, KernelRegressor):
     ) -> None:
         self._keep_parameters(locals())
 
-    def _penalty_grid(self, data: TrainingData, weights: Floats) -> dict[str, list[Any]]:
+    def _penalty_grid(self, data: TrainingData, weights: Vector) -> dict[str, list[Any]]:
         shares = weights if len(weights) else None
         with np.errstate(all="ignore"):  # the core names targets that are not finite
             deviations = data.targets - np.average(data.targets, weights=shares)

@@ -81,8 +81,8 @@ class KernelClassifier(ScoresByChunk, ClassifierMixin, KernelMachine):  # type: 
     @by_chunk
     def predict_log_proba(self, X: Any) -> NDArray[np.float64]:
         """Return the logarithm of `predict_proba`."""
-        logarithms: NDArray[np.float64] = np.log(self.predict_proba(X))
-        return logarithms
+        with np.errstate(divide="ignore"):  # a class of no weight has probability 0
+            return np.asarray(np.log(self.predict_proba(X)))
 
 
 class KernelRegressor(ScoresByChunk, RegressorMixin, KernelMachine):  # type: ignore[misc]

@@ -19,13 +19,13 @@ from pyoptim._inputs import (
     weigh_classes,
 )
 from pyoptim._remote import refuse_dask
+from pyoptim.objectives import Vector
 from pyoptim.solvers._smo import smo_options
 from pyoptim.svm import _callable_kernel
 
 if TYPE_CHECKING:
     from pyoptim._core import Matrix
 
-Floats = NDArray[np.float64]
 # An earlier fit and its C.
 Start = tuple[_core.SvmCoefficients | None, float]
 
@@ -34,8 +34,8 @@ class Trial(NamedTuple):
     """A gamma, with the weight of each row and of each class."""
 
     gamma: float
-    row_weights: Floats
-    class_weights: Floats
+    row_weights: Vector
+    class_weights: Vector
 
 
 class Fit(NamedTuple):
@@ -56,7 +56,7 @@ class TrainingData:
     function: _callable_kernel.KernelFunction | None = None
     classes: NDArray[Any] | None = None
     labels: NDArray[np.intp] = field(default_factory=lambda: np.empty(0, np.intp))
-    targets: Floats = field(default_factory=lambda: np.empty(0))
+    targets: Vector = field(default_factory=lambda: np.empty(0))
 
     @classmethod
     def check(cls, estimator: Any, X: Any) -> "TrainingData":
@@ -87,13 +87,13 @@ class TrainingData:
         """One for each pair of classes, or the only one."""
         return max(self.class_count * (self.class_count - 1) // 2, 1)
 
-    def kernel_block(self, rows: NDArray[np.int64], columns: NDArray[np.int64]) -> Floats:
+    def kernel_block(self, rows: NDArray[np.int64], columns: NDArray[np.int64]) -> Vector:
         """Evaluate the callable kernel between rows given by number."""
         assert self.function is not None
         A, B = (take(self.X, numbers) for numbers in (rows, columns))
         return _callable_kernel.evaluate(self.function, A, B)
 
-    def trial(self, estimator: Any, gamma: str | float, weights: Floats) -> Trial:
+    def trial(self, estimator: Any, gamma: str | float, weights: Vector) -> Trial:
         """Work out what depends on the rows' weights: "scale" and "balanced"."""
         by_class = NO_WEIGHTS
         if self.classes is not None:
@@ -108,11 +108,11 @@ class TrainingData:
         """Fit one trial with the estimator's own penalty."""
         return fit_grid(estimator, self, settings, [trial], [penalty_of(vars(estimator))], start)[0]
 
-    def gamma_and_column(self, weights: Floats, controls: Controls) -> tuple[float, int]:
+    def gamma_and_column(self, weights: Vector, controls: Controls) -> tuple[float, int]:
         """Return the value of "scale", and a column that swamps the others or -1."""
         return _core.scaled_gamma(self.matrix, weights, controls)
 
-    def _scaled_gamma(self, weights: Floats, controls: Controls) -> float:
+    def _scaled_gamma(self, weights: Vector, controls: Controls) -> float:
         gamma, column = self.gamma_and_column(weights, controls)
         if column >= 0:
             names = self.attributes.get("feature_names_in_")
