@@ -6,17 +6,10 @@
 
 #include "kernel/kernel_matrix.hpp"
 #include "kernel/row_cache.hpp"
+#include "kernel/segment.hpp"
 #include "simd/routines.hpp"
 
 namespace pyoptim {
-
-/// Consecutive rows of the kernel matrix, such as one class.
-struct Segment {
-  Index begin;
-  Index end;
-
-  [[nodiscard]] Index size() const { return end - begin; }
-};
 
 /// The part of the kernel matrix on a few segments, which problems on those rows share.
 template <class T>

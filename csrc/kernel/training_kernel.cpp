@@ -1,30 +1,11 @@
 #include "kernel/training_kernel.hpp"
 
-#include <algorithm>
 #include <cmath>
 
 #include "base/errors.hpp"
 #include "kernel/given_kernel.hpp"
 
 namespace pyoptim {
-
-bool suits_float32(std::span<const RowRounding> rows) {
-  return std::ranges::any_of(
-      rows, [](const RowRounding& row) { return row.sensitivity.as_column >= least_float32_size; });
-}
-
-double typical_kernel_value(std::span<const RowRounding> rows) {
-  std::vector<double> sizes;
-  for (std::size_t row = 0; row < rows.size(); row += 1 + (rows.size() / 64)) {
-    sizes.push_back(rows[row].sensitivity.as_column);
-  }
-  std::ranges::sort(sizes);
-  return sizes[sizes.size() / 2] * sizes[sizes.size() / 2];
-}
-
-void refuse_overflow(Index row) {
-  refuse("The kernel overflows on row ", row, " of X. Scale the data, or lower gamma or degree.");
-}
 
 TrainingKernel::TrainingKernel(const MatrixView& data, const Kernel& kernel,
                                const KernelCallback& callback, Indices order,

@@ -9,38 +9,10 @@
 
 #include "kernel/cached_kernel.hpp"
 #include "kernel/feature_kernel.hpp"
+#include "kernel/rounding.hpp"
 #include "pyoptim/kernel.hpp"
 
 namespace pyoptim {
-
-struct RowRounding {
-  Sensitivity sensitivity;
-  std::uint64_t key;  ///< see RoundingTerm
-};
-
-/// Appends the rounding of the first `count` rows. Stops at one that T cannot hold, and returns it.
-template <class T>
-std::optional<Index> measure_rows(const PreparedRows<T>& rows, Index count,
-                                  const KernelFunction& function,
-                                  std::vector<RowRounding>& rounding) {
-  for (Index row = 0; row < count; ++row) {
-    const RowSize& size = rows.size(row);
-    if (!function.can_hold<T>(size)) return row;
-    rounding.push_back({function.sensitivity(size), rows.fingerprint(row)});
-  }
-  return std::nullopt;
-}
-
-/// Below this many rows, the float64 check at the end would cost what float32 had saved.
-inline constexpr Index float32_rows = 768;
-
-/// Whether kernel values on those rows stay far from float32's underflow.
-bool suits_float32(std::span<const RowRounding> rows);
-
-/// The size of kernel values on a median row.
-double typical_kernel_value(std::span<const RowRounding> rows);
-
-[[noreturn]] void refuse_overflow(Index row);
 
 /// Problems on several threads may share it.
 class TrainingKernel {

@@ -53,8 +53,8 @@ class KernelExpansion final : public Expansion {
   void evaluate(const MatrixView& queries, double accuracy, const Team& team,
                 const Sink& sink) const override {
     std::vector<Index> rows = index_range(0, row_count(queries));
-    if (single_ && float32_reaches({0, 0, 0}, accuracy)) {
-      rows = pass(*single_, queries, rows, accuracy, team, sink);
+    if (tries_float32(accuracy)) {
+      rows = pass(single_.value(), queries, rows, accuracy, team, sink);
     }
     if (!rows.empty()) pass(exact(team), queries, rows, accuracy, team, sink);
   }
@@ -78,8 +78,8 @@ class KernelExpansion final : public Expansion {
       if (!std::exchange(warm_, true)) {
         owner_->settle(double_, queries, {&row, 1}, accuracy, team_, [](Index, const double*) {});
       }
-      if (single_ && owner_->float32_reaches({0, 0, 0}, accuracy)) {
-        owner_->settle(*single_, queries, {&row, 1}, accuracy, team_, keep);
+      if (owner_->tries_float32(accuracy)) {
+        owner_->settle(single_.value(), queries, {&row, 1}, accuracy, team_, keep);
       }
       if (found == nullptr) owner_->settle(double_, queries, {&row, 1}, accuracy, team_, keep);
       return found;
@@ -102,16 +102,10 @@ class KernelExpansion final : public Expansion {
   void prepare_float32(const Team& team) {
     const PreparedRows<float>& rows =
         single_.emplace(support_vectors_, *model_, readout_, layout_, team).rows();
-    const KernelFunction& function = layout_.function();
-    std::vector<RoundingTerm> units;
-    bool fits = true;
-    double largest = 0;
-    for (Index j = 0; j < std::ssize(model_->support); ++j) {
-      fits = fits && function.can_hold<float>(rows.size(j));
-      units.push_back({rows.fingerprint(j), function.sensitivity(rows.size(j)).as_column});
-      largest = std::max(largest, units.back().size);
-    }
-    if (!fits || largest < least_float32_size) {
+    std::vector<RowRounding> rounding;
+    const auto too_large =
+        measure_rows(rows, std::ssize(model_->support), layout_.function(), rounding);
+    if (too_large || !suits_float32(rounding)) {
       single_.reset();
       return;
     }
@@ -119,7 +113,7 @@ class KernelExpansion final : public Expansion {
     readout_.for_each_expansion(*model_, [&](Index /*pair*/, const auto& terms) {
       weighted.clear();
       for (const auto& [j, coefficient] : terms) {
-        weighted.push_back({units[j].row_key, coefficient * units[j].size});
+        weighted.push_back({rounding[j].key, coefficient * rounding[j].sensitivity.as_column});
       }
       masses_.push_back(rounding_mass(weighted));
     });
@@ -138,6 +132,11 @@ class KernelExpansion final : public Expansion {
 
   [[nodiscard]] bool float32_reaches(const RowSize& query, double accuracy) const {
     return error_per_mass(query) * largest_mass_ <= accuracy;
+  }
+
+  /// No query has a smaller error than one at the centre.
+  [[nodiscard]] bool tries_float32(double accuracy) const {
+    return single_ && float32_reaches(RowSize{}, accuracy);
   }
 
   [[nodiscard]] bool signs_are_certain(const std::vector<double>& values,

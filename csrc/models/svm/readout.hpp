@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "kernel/cached_kernel.hpp"
+#include "kernel/segment.hpp"
 #include "models/svm/class_pairs.hpp"
 #include "pyoptim/svm.hpp"
 

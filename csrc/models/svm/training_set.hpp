@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "kernel/cached_kernel.hpp"
+#include "kernel/segment.hpp"
 #include "models/svm/formulations.hpp"
 
 namespace pyoptim::svm {

@@ -4,7 +4,6 @@
 #include <vector>
 
 #include "kernel/cached_kernel.hpp"
-#include "kernel/training_kernel.hpp"
 #include "solvers/smo/error_ledger.hpp"
 #include "solvers/smo/gradient_store.hpp"
 #include "solvers/smo/surveyor.hpp"

@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "kernel/rounding.hpp"
+#include "linalg/vectors.hpp"
 
 namespace pyoptim::smo {
 namespace {

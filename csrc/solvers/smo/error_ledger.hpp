@@ -4,7 +4,8 @@
 #include <span>
 #include <vector>
 
-#include "kernel/training_kernel.hpp"
+#include "kernel/kernel_matrix.hpp"
+#include "kernel/rounding.hpp"
 #include "solvers/smo/gradient_store.hpp"
 
 namespace pyoptim::smo {

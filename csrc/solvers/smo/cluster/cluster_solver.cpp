@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "kernel/training_kernel.hpp"
+#include "kernel/rounding.hpp"
 #include "solvers/smo/cluster/cluster_store.hpp"
 
 namespace pyoptim::smo {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "kernel/feature_kernel.hpp"
 #include "solvers/smo/cpu_store.hpp"
 #include "solvers/smo/outcome.hpp"
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "kernel/training_kernel.hpp"
+#include "kernel/rounding.hpp"
 
 namespace pyoptim::smo {
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <unordered_map>
 
+#include "kernel/feature_kernel.hpp"
 #include "pyoptim/config.hpp"
 #include "solvers/smo/cpu_store.hpp"
 
