@@ -31,7 +31,7 @@ Reordered reorder_classes(const SvmCoefficients& model, Indices order) {
   }
   svm::for_each_pair(classes, [&](Index pair, Index first, Index second) {
     const auto [low, high] = std::minmax(order[first], order[second]);
-    const Index from = svm::pair_count(classes) - svm::pair_count(classes - low) + (high - low - 1);
+    const Index from = svm::pair_number(classes, low, high);
     const double sign = order[first] == low ? 1 : -1;
     out.intercepts[pair] = sign * model.intercepts[from];
     if (model.sigmoid_slopes.empty()) return;

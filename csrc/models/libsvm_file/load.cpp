@@ -119,7 +119,7 @@ std::optional<Index> read_features(Line& line, LoadedLibsvmModel& model) {
 
 void read_support(Lines& lines, Index total, LoadedLibsvmModel& model) {
   SvmCoefficients& machine = model.coefficients;
-  std::vector<std::vector<double>> dual(std::max<std::size_t>(machine.class_sizes.size() - 1, 1));
+  std::vector<std::vector<double>> dual(svm::dual_row_count(std::ssize(machine.class_sizes)));
   for (Index j = 0; j < total; ++j) {
     Line line = lines.next();
     line.expect(!line.at_end(), "the file ends after ", j, " of ", total, " support vectors");

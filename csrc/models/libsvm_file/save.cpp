@@ -1,11 +1,11 @@
-#include <string>
+
+#include <limits>
 
 #include "base/errors.hpp"
 #include "base/files.hpp"
 #include "linalg/row_reader.hpp"
 #include "models/libsvm_file/format.hpp"
 #include "models/libsvm_file/writer.hpp"
-#include "models/svm/assembly.hpp"
 #include "models/svm/class_pairs.hpp"
 
 namespace pyoptim {

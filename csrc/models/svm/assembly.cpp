@@ -1,6 +1,5 @@
 #include "models/svm/assembly.hpp"
 
-#include "base/errors.hpp"
 #include "models/svm/class_pairs.hpp"
 
 namespace pyoptim::svm {
@@ -30,7 +29,7 @@ SvmFit assemble(const SvmOptions& options, const TrainingSet& set, std::span<con
     }
   }
   const Index count = std::ssize(model.support);
-  model.dual.resize(std::max<Index>(std::ssize(set.segments()) - 1, 1) * count);
+  model.dual.resize(dual_row_count(std::ssize(set.segments())) * count);
   for (std::size_t pair = 0; pair < pairs.size(); ++pair) {
     const Index first = set.machines()[pair].front();
     const Index second = set.machines()[pair].back();
@@ -41,24 +40,6 @@ SvmFit assemble(const SvmOptions& options, const TrainingSet& set, std::span<con
     }
   }
   return fit;
-}
-
-void require_consistent(const SvmCoefficients& model) {
-  const Index count = std::ssize(model.support);
-  const Index classes = std::ssize(model.class_sizes);
-  const auto plausible = [&](Index size) { return 0 <= size && size <= count; };
-  const std::size_t sigmoids = model.sigmoid_slopes.size();
-  require((is_classifier(model.type) ? classes >= 2 : classes == 1) &&
-              std::ranges::all_of(model.class_sizes, plausible) &&
-              std::ranges::all_of(model.support, [](Index row) { return row >= 0; }) &&
-              std::reduce(model.class_sizes.begin(), model.class_sizes.end()) == count &&
-              std::ssize(model.dual) == std::max<Index>(classes - 1, 1) * count &&
-              std::ssize(model.intercepts) == std::max<Index>(pair_count(classes), 1) &&
-              (model.precedence.empty() ||
-               std::ranges::is_permutation(model.precedence, index_range(0, classes))) &&
-              model.sigmoid_offsets.size() == sigmoids &&
-              (sigmoids == 0 || std::cmp_equal(sigmoids, pair_count(classes))),
-          "The parts of the model do not fit together; it has been altered.");
 }
 
 }  // namespace pyoptim::svm

@@ -20,7 +20,4 @@ struct PairFit {
 
 SvmFit assemble(const SvmOptions& options, const TrainingSet& set, std::span<const PairFit> pairs);
 
-/// Refuses coefficients whose parts do not fit together.
-void require_consistent(const SvmCoefficients& model);
-
 }  // namespace pyoptim::svm

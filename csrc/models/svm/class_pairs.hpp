@@ -20,6 +20,14 @@ constexpr bool is_balanced(SvmType type) { return type != SvmType::one_class; }
 
 constexpr Index pair_count(Index classes) { return classes * (classes - 1) / 2; }
 
+/// The place of a pair in LIBSVM's order, where `first < second`.
+constexpr Index pair_number(Index classes, Index first, Index second) {
+  return pair_count(classes) - pair_count(classes - first) + (second - first - 1);
+}
+
+/// The rows of the dual coefficients. A machine with one class has one too.
+constexpr Index dual_row_count(Index classes) { return std::max<Index>(classes - 1, 1); }
+
 /// The row of the dual coefficients that class `own` reads in its pair with `other`.
 constexpr Index dual_row(Index own, Index other) { return other > own ? other - 1 : other; }
 
@@ -31,6 +39,9 @@ void for_each_pair(Index classes, const Visit& visit) {
     for (Index second = first + 1; second < classes; ++second) visit(pair++, first, second);
   }
 }
+
+/// Refuses coefficients whose parts do not fit together.
+void require_consistent(const SvmCoefficients& model);
 
 inline std::vector<Index> precedence_of(const SvmCoefficients& model) {
   return model.precedence.empty() ? index_range(0, std::ssize(model.class_sizes))

@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "models/svm/class_pairs.hpp"
+#include "pyoptim/svm.hpp"
 
 namespace pyoptim::svm {
 

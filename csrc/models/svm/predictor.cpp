@@ -3,7 +3,6 @@
 #include <utility>
 
 #include "linalg/row_reader.hpp"
-#include "models/svm/assembly.hpp"
 #include "models/svm/class_pairs.hpp"
 #include "models/svm/coupling.hpp"
 #include "models/svm/expansion.hpp"

@@ -14,7 +14,7 @@ namespace pyoptim::svm {
 /// has a sum for each group and each line of the dual coefficients: entry `group * lines + line`.
 struct Readout {
   explicit Readout(const SvmCoefficients& model)
-      : lines(std::max<Index>(std::ssize(model.class_sizes) - 1, 1)) {
+      : lines(dual_row_count(std::ssize(model.class_sizes))) {
     Index begin = 0;
     for (const Index size : model.class_sizes) {
       groups.push_back({begin, begin + size});
