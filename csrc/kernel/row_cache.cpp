@@ -3,10 +3,13 @@
 #include <algorithm>
 #include <new>
 
+#include "pyoptim/config.hpp"
+
 namespace pyoptim {
 
 CacheMemory::CacheMemory(Index budget_bytes, Index longest_row_bytes)
-    : slab_bytes_(8 * longest_row_bytes), slab_limit_(budget_bytes / slab_bytes_) {}
+    : slab_bytes_(8 * longest_row_bytes),
+      slab_limit_((budget_bytes < 0 ? default_cache_bytes() : budget_bytes) / slab_bytes_) {}
 
 std::byte* CacheMemory::take(double share) {
   const std::scoped_lock lock(mutex_);

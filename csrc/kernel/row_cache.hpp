@@ -13,6 +13,7 @@ namespace pyoptim {
 /// Hands out equal slabs, and takes memory from the system only as they are needed.
 class CacheMemory {
  public:
+  /// A negative budget stands for default_cache_bytes().
   CacheMemory(Index budget_bytes, Index longest_row_bytes);
 
   [[nodiscard]] Index slab_bytes() const { return slab_bytes_; }

@@ -9,14 +9,14 @@
 namespace pyoptim {
 namespace {
 
-struct Moments {
+struct RowMoments {
   double first = 0;
   double second = 0;
 };
 
-Moments row_moments(const MatrixView& data, RowReader& reader, Index row, double shift) {
+RowMoments row_moments(const MatrixView& data, RowReader& reader, Index row, double shift) {
   const Index width = column_count(data);
-  Moments moments;
+  RowMoments moments;
   if (is_sparse(data)) {
     const auto elements = reader.nonzeros(row);
     const auto zeros = static_cast<double>(width - std::ssize(elements));
@@ -57,7 +57,7 @@ EntrySums sum_entries(const MatrixView& data, std::span<const double> weights,
   // for constant data.
   const bool offset = static_cast<double>(sample.columns.size()) == width;
   const double shift = offset ? sample.columns[sample.columns.size() / 2].median : 0;
-  std::vector<Moments> by_row(row_count(data));
+  std::vector<RowMoments> by_row(row_count(data));
   const Index per_row = stored_count(data) / row_count(data);
   team.for_ranges(row_count(data), 64, static_cast<double>(20 + per_row),
                   [&](Index begin, Index end, int) {

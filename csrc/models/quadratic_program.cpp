@@ -7,7 +7,9 @@
 
 #include "base/errors.hpp"
 #include "linalg/row_reader.hpp"
+#include "linalg/vectors.hpp"
 #include "solvers/smo/cpu_solver.hpp"
+#include "solvers/smo/outcome.hpp"
 #include "solvers/smo/starts.hpp"
 
 namespace pyoptim {
@@ -21,8 +23,7 @@ class Substitution {
         order_(index_range(0, size_)),
         factors_(size_, 1) {
     const std::span<const double> a = equality.coefficients;
-    double largest = 0;
-    for (const double coefficient : a) largest = std::max(largest, std::abs(coefficient));
+    const double largest = largest_magnitude(a);
     const auto outside =
         std::ranges::stable_partition(order_, [&](Index j) { return largest > 0 && a[j] != 0; });
     tied_ = size_ - std::ssize(outside);
@@ -136,8 +137,7 @@ const QuadraticObjective& checked_objective(const Minimization& task, const Equa
 
 /// The solver's own words for these are about kernels.
 void reword(Summary& summary, double floor, double tolerance) {
-  const std::string reached =
-      text("The KKT violation is ", summary.optimality, " against tol=", tolerance, ". ");
+  const std::string reached = smo::describe_violation(summary.optimality, tolerance);
   if (summary.status == Status::unbounded) {
     summary.message =
         "The problem is unbounded as far as float64 can tell: x grew without limit. Add bounds.";

@@ -8,6 +8,7 @@
 #include "models/svm/formulations.hpp"
 
 #include <cmath>
+#include <optional>
 
 #include "base/errors.hpp"
 #include "solvers/smo/starts.hpp"
@@ -47,8 +48,7 @@ class Formulation {
 
   Machine nu_svc() {
     // The model does not depend on the scale of the weights, whose squares could leave the range.
-    const int exponent = std::clamp(std::ilogb(std::ranges::max(sample_->weights)), -1000, 1000);
-    const double rescale = std::ldexp(1.0, -exponent);
+    const double rescale = 1 / power_of_two_scale(sample_->weights);
     set_bounds(rescale, true);
     std::ranges::fill(problem_.targets, 0.0);
     problem_.geometry.split_by_sign = true;

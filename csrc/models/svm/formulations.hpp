@@ -1,7 +1,7 @@
 // The five machines, each as a problem for SMO.
 #pragma once
 
-#include <optional>
+#include <algorithm>
 #include <vector>
 
 #include "pyoptim/svm.hpp"

@@ -5,10 +5,7 @@ namespace pyoptim::svm {
 template <class T>
 PackedMachine<T>::PackedMachine(const MatrixView& support_vectors, const SvmCoefficients& model,
                                 const Readout& readout, const Layout& layout, const Team& team)
-    : routines_(&simd::routines<T>()),
-      lines_(readout.lines),
-      chunk_length_(tile_columns(layout)),
-      rows_(layout, *routines_) {
+    : routines_(&simd::routines<T>()), lines_(readout.lines), rows_(layout, *routines_) {
   const Index count = std::ssize(model.support);
   rows_.assign(support_vectors, index_range(0, count), team);
   std::vector<Index> lanes;
@@ -27,9 +24,10 @@ PackedMachine<T>::PackedMachine(const MatrixView& support_vectors, const SvmCoef
                   readout.groups[g].size(), &coefficients_[(line * stride_) + groups_[g].begin]);
     }
   }
-  for (Index first = 0; first < std::ssize(lanes); first += chunk_length_) {
+  const Index chunk_length = tile_columns(layout);
+  for (Index first = 0; first < std::ssize(lanes); first += chunk_length) {
     chunks_.emplace_back(layout, *routines_)
-        .pack(rows_, slice(Indices(lanes), first, chunk_length_), team);
+        .pack(rows_, slice(Indices(lanes), first, chunk_length), team);
   }
   const double readout_cycles =
       static_cast<double>(2 * lines_) / static_cast<double>(routines_->lanes);

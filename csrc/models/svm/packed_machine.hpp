@@ -28,7 +28,6 @@ class PackedMachine {
  private:
   const simd::Routines<T>* routines_;
   Index lines_;
-  Index chunk_length_;
   PreparedRows<T> rows_;
   std::vector<Segment> groups_;  // in lanes, each a whole number of vectors
   std::vector<Panels<T>> chunks_;

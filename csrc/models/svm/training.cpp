@@ -6,7 +6,6 @@
 #include "models/svm/calibration.hpp"
 #include "models/svm/class_pairs.hpp"
 #include "models/svm/pair_fit.hpp"
-#include "pyoptim/config.hpp"
 #include "solvers/smo/cpu_solver.hpp"
 
 namespace pyoptim {
@@ -30,7 +29,7 @@ class Training {
         options_(&options),
         set_(options.type, data, trials),
         machines_(std::ssize(set_.machines())),
-        memory_(options.solver.cache_bytes < 0 ? default_cache_bytes() : options.solver.cache_bytes,
+        memory_(options.solver.cache_bytes,
                 RowCache<double>::padded_bytes(
                     std::ranges::max(set_.segments(), {}, &Segment::size).size())) {
     for (const SvmTrial& trial : trials) {

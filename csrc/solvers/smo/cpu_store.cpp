@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/random.hpp"
+#include "linalg/vectors.hpp"
 #include "solvers/smo/outcome.hpp"
 
 namespace pyoptim::smo {
@@ -36,16 +37,9 @@ void CpuStore<T>::welcome_guests() {
 }
 
 template <class T>
-std::vector<Index> CpuStore<T>::rows_of(Indices ids) const {
-  std::vector<Index> rows(ids.size());
-  std::ranges::transform(ids, rows.begin(), [&](Index id) { return problem_->rows[id]; });
-  return rows;
-}
-
-template <class T>
 void CpuStore<T>::set_active(std::vector<Index> ids) {
   active_ = std::move(ids);
-  active_rows_ = rows_of(active_);
+  active_rows_ = gather(problem_->rows, active_);
 }
 
 template <class T>
@@ -74,9 +68,8 @@ Survey CpuStore<T>::survey(Index wanted, Indices excluded) {
 
 template <class T>
 void CpuStore<T>::load(Block<T>& block) {
-  block.variables.clear();
-  for (const Index id : block.ids) block.variables.push_back(variables_[id]);
-  fill_kernel(block, kernel_, rows_of(block.ids));
+  block.variables = gather(variables_, block.ids);
+  fill_kernel(block, kernel_, gather(problem_->rows, block.ids));
 }
 
 template <class T>
@@ -180,7 +173,7 @@ void CpuStore<T>::thaw(std::size_t first) {
   std::vector<Index> ids = active_;
   for (const Generation& generation : std::span(generations_).subspan(first)) {
     for_each_change(generation, [&](Index id, double change) { queue_step(id, change); });
-    flush_steps(generation.frozen, rows_of(generation.frozen));
+    flush_steps(generation.frozen, gather(problem_->rows, generation.frozen));
     const auto middle = ids.insert(ids.end(), generation.frozen.begin(), generation.frozen.end());
     std::inplace_merge(ids.begin(), middle, ids.end());
   }

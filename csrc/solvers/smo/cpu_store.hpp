@@ -68,7 +68,6 @@ class CpuStore final : public GradientStore<T> {
   void set_active(std::vector<Index> ids);
   void queue_step(Index id, double step);
   void flush_steps(Indices ids, Indices rows);
-  [[nodiscard]] std::vector<Index> rows_of(Indices ids) const;
 
   const Problem* problem_;
   CachedKernel<T> kernel_;

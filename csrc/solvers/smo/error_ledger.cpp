@@ -118,17 +118,15 @@ std::vector<Index> ErrorLedger::blurring_objective(std::span<const Variable> var
 
 void ErrorLedger::recompute(Indices ids, std::span<const double> floors,
                             std::span<Variable> variables) {
-  std::vector<Index> rows;
   std::vector<Index> columns;
   std::vector<double> weights;
-  for (const Index id : ids) rows.push_back(problem_->rows[id]);
   for (Index id = 0; id < std::ssize(variables); ++id) {
     if (variables[id].value == 0) continue;
     columns.push_back(problem_->rows[id]);
     weights.push_back(variables[id].value);
   }
   std::vector<double> sums(ids.size());
-  exact_.multiply(rows, columns, weights, sums);
+  exact_.multiply(gather(problem_->rows, ids), columns, weights, sums);
   double excess = 0;
   const double* sum = sums.data();
   for (const Index id : ids) {

@@ -1,16 +1,13 @@
 #include "solvers/smo/free_step.hpp"
 
+#include <array>
 #include <cmath>
-#include <numeric>
 
 #include "linalg/cholesky.hpp"
+#include "linalg/vectors.hpp"
 
 namespace pyoptim::smo {
 namespace {
-
-double dot(const std::vector<double>& a, const std::vector<double>& b) {
-  return std::transform_reduce(a.begin(), a.end(), b.begin(), 0.0);
-}
 
 /// Minimises over the free variables F, where the objective is smooth. The direction d solves
 ///   (K_FF + rho E E' + ridge) d = gains - E multipliers,   E'd = 0,
@@ -113,8 +110,7 @@ class FreeSet {
   /// Subtracts the multiple of `response` that leaves x . ones = 0.
   static void cancel(std::vector<double>& x, const std::vector<double>& ones,
                      const std::vector<double>& response) {
-    const double multiple = dot(ones, x) / dot(ones, response);
-    for (Index i = 0; i < std::ssize(x); ++i) x[i] -= multiple * response[i];
+    add_scaled(-dot(ones, x) / dot(ones, response), response, x);
   }
 
   Block<T>* block_;

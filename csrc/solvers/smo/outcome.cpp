@@ -45,11 +45,14 @@ std::array<double, 2> levels(const Geometry& geometry, std::span<const Variable>
   return result;
 }
 
+std::string describe_violation(double violation, double tolerance) {
+  return text("The KKT violation is ", violation, " against tol=", tolerance, ". ");
+}
+
 std::string explain(Status status, double violation, double floor, double tolerance,
                     double kernel_size) {
   if (status == Status::converged) return "The KKT violation is within tol.";
-  const std::string reached =
-      text("The KKT violation is ", violation, " against tol=", tolerance, ". ");
+  const std::string reached = describe_violation(violation, tolerance);
   switch (status) {
     case Status::iteration_limit:
       return "The solver ran out of iterations. " + reached + "Raise max_iter, or scale the data.";

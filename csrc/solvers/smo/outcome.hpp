@@ -6,11 +6,11 @@
 #include <string>
 
 #include "pyoptim/control.hpp"
-#include "solvers/smo/gradient_store.hpp"
+#include "solvers/smo/problem.hpp"
 
 namespace pyoptim::smo {
 
-/// Their values and residuals.
+/// Only the values and residuals are filled in.
 State state_of(std::span<const Variable> variables);
 
 double objective(const Problem& problem, std::span<const Variable> variables);
@@ -22,6 +22,9 @@ double allowed_blur(const Problem& problem, std::span<const Variable> variables,
 /// Each side's mean gain over its free variables, or with none, the middle of the range allowed.
 std::array<double, 2> levels(const Geometry& geometry, std::span<const Variable> variables,
                              const Extremes& extremes);
+
+/// A sentence with a space after it.
+std::string describe_violation(double violation, double tolerance);
 
 /// The cause, the value reached and what to change.
 std::string explain(Status status, double violation, double floor, double tolerance,

@@ -3,7 +3,7 @@
 
 #include <array>
 #include <functional>
-#include <vector>
+#include <optional>
 
 #include "base/monitor.hpp"
 #include "pyoptim/smo.hpp"

@@ -1,13 +1,14 @@
 #include "solvers/smo/solver.hpp"
 
+#include "linalg/vectors.hpp"
+
 namespace pyoptim::smo {
 
 Solution Solver::solve(Problem problem, const Session& session) {
   // A variable of this size moves residuals by as much as the targets differ.
   const double range = target_range(problem);
   const double natural = range > 0 ? range / typical_value() : infinity;
-  const auto [lowest, highest] = std::ranges::minmax(problem.start);
-  const double largest_start = std::max(-lowest, highest);
+  const double largest_start = largest_magnitude(problem.start);
   problem.runaway = std::min(1e13 * std::max(natural, largest_start), 1e150);
   problem.runaway = std::max(problem.runaway, 2 * largest_start);
   const double reach = std::max(std::ranges::max(problem.high), -std::ranges::min(problem.low));

@@ -5,6 +5,8 @@
 #include <limits>
 #include <numeric>
 
+#include "linalg/vectors.hpp"
+
 namespace pyoptim::smo {
 namespace {
 
@@ -24,8 +26,7 @@ double threshold(std::span<const double> scores, Index wanted) {
 /// Cuts the positions down to `wanted` by bisecting on the score, which takes no branches that
 /// depend on the data. Ties, as at the start, are spread over the data rather than taken in order.
 void keep_largest(std::span<const double> scores, Index wanted, std::vector<Index>& positions) {
-  std::vector<double> values(positions.size());
-  std::ranges::transform(positions, values.begin(), [&](Index i) { return scores[i]; });
+  const std::vector<double> values = gather(scores, positions);
   const auto count_above = [&](double cut) {
     return std::ranges::count_if(values, [cut](double value) { return value > cut; });
   };

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "kernel/feature_kernel.hpp"
+#include "linalg/vectors.hpp"
 #include "solvers/smo/cpu_store.hpp"
 #include "solvers/smo/outcome.hpp"
 
@@ -48,13 +49,10 @@ ClusterStore<T>::ClusterStore(const Problem& problem, RemoteRows& rows,
 template <class T>
 void ClusterStore<T>::open() {
   std::vector<Index> support;
-  std::vector<Index> support_rows;
   for (Index id = 0; id < std::ssize(variables_); ++id) {
-    if (variables_[id].value == 0) continue;
-    support.push_back(id);
-    support_rows.push_back(problem_->rows[id]);
+    if (variables_[id].value != 0) support.push_back(id);
   }
-  rows_->fetch(support_rows);
+  rows_->fetch(gather(problem_->rows, support));
 
   auto hands = rows_->deal(problem_->rows);
   requests_.assign(hands.size(), {});
@@ -175,10 +173,9 @@ Survey ClusterStore<T>::survey(Index wanted, Indices excluded) {
 
 template <class T>
 void ClusterStore<T>::load(Block<T>& block) {
-  block.variables.clear();
+  block.variables = gather(variables_, block.ids);
   RowPool pool(offered_.format());
   for (const Index id : block.ids) {
-    block.variables.push_back(variables_[id]);
     const Index place = rows_->place(problem_->rows[id]);
     pool.append(place < 0 ? offered_.view() : rows_->kept(), place < 0 ? offered_at_[id] : place);
   }

@@ -4,7 +4,6 @@
 #include <unordered_map>
 
 #include "kernel/feature_kernel.hpp"
-#include "pyoptim/config.hpp"
 #include "solvers/smo/cpu_store.hpp"
 
 namespace pyoptim::smo {
@@ -37,8 +36,7 @@ class TypedStore final : public ShardStore {
         problem_(problem_of(opening.geometry, members)),
         matrix_(rows_.view(), problem_.rows, layout_),
         exact_(rows_.view(), problem_.rows, layout_),
-        memory_(opening.cache_bytes < 0 ? default_cache_bytes() : opening.cache_bytes,
-                RowCache<T>::padded_bytes(rows_.size())),
+        memory_(opening.cache_bytes, RowCache<T>::padded_bytes(rows_.size())),
         region_{{{0, rows_.size()}},
                 {std::make_shared<RowCache<T>>(memory_, all_variables_, rows_.size(), 1)}},
         rounding_(rounding_of(matrix_.keep_rows(team))),
