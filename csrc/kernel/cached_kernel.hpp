@@ -55,6 +55,7 @@ class CachedKernel {
     std::vector<double> sums;
   };
 
+  /// The cache for that row's values on that segment, and the row's place in it.
   [[nodiscard]] std::pair<RowCache<T>*, Index> locate(Index row, Index segment) const;
   [[nodiscard]] bool is_stored(Index row) const;
   void gather(Indices rows, Indices places, Indices columns, T* out, Index stride) const;

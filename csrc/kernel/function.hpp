@@ -32,8 +32,8 @@ struct KernelFunction {
   simd::KernelShape shape;
   /// Rows are multiplied by this once, which takes gamma out of the tiles.
   double scale = 1;
-  /// Whether rows may be shifted. The linear kernel may too if it is balanced, where
-  /// that only moves the intercept.
+  /// Whether rows may be shifted. That leaves a distance as it is, and under a balanced linear
+  /// kernel moves only the intercept.
   bool centred = false;
 };
 

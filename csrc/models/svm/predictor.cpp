@@ -15,9 +15,9 @@ namespace {
 /// What one thread needs to turn decision values into results.
 struct Finisher {
   explicit Finisher(const SvmCoefficients& model)
-      : memory(model.class_sizes.size() + 16), coupling(model) {}  // a cache line of its own
+      : memory(model.class_sizes.size() + 16), coupling(model) {}
 
-  std::vector<double> memory;
+  std::vector<double> memory;  // for each class, and padded so that threads share no cache line
   svm::Coupling coupling;
 };
 

@@ -76,12 +76,12 @@ class CpuStore final : public GradientStore<T> {
   std::vector<Variable> variables_;
   std::vector<Index> active_;
   std::vector<Index> active_rows_;
-  std::vector<Generation> generations_;  // those that wait come first, the next to enter last
-  std::size_t waiting_ = 0;
+  std::vector<Generation> generations_;
+  std::size_t waiting_ = 0;  // that many first generations are held back, and enter last first
   std::vector<Index> step_rows_;
   std::vector<double> steps_;
   std::vector<double> sums_;
-  double values_used_ = 1;
+  double values_used_ = 1;  // kernel values so far; from 1, since backlog() divides by it
 };
 
 }  // namespace pyoptim::smo

@@ -59,9 +59,10 @@ class ErrorLedger {
 
   std::vector<double> bounds_;          // on each residual's error, as of the last check
   std::vector<double> checked_values_;  // the variables then
-  double squared_values_ = 0;           // these three are weighted by Sensitivity::as_column
-  double squared_shift_ = 0;
-  double squared_steps_ = 0;
+  // Sums of squares, each term scaled by Sensitivity::as_column.
+  double squared_values_ = 0;
+  double squared_shift_ = 0;  // of the net moves since that check
+  double squared_steps_ = 0;  // of every step since then
   Index updates_ = 0;
   double distrust_ = 1;  // grows if a measured error ever passes its bound
 };

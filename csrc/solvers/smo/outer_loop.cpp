@@ -106,7 +106,7 @@ class OuterLoop {
            (violation <= verified_violation_ / 4 || noise > 4 * verified_noise_);
   }
 
-  /// True if this store is done with.
+  /// True if the loop ends here: with a solution, or with none so that float64 takes over.
   bool try_to_finish(const Extremes& extremes) {
     if (sizeof(T) < sizeof(double) && watch_.stalled()) return true;
     if (store_->restore()) {
@@ -122,6 +122,7 @@ class OuterLoop {
     return judge(verify());
   }
 
+  /// Returns what try_to_finish() does.
   bool judge(const Verdict& verdict) {
     const double violation = verdict.extremes.violation();
     const bool progress = !watch_.stalled() && violation < verified_violation_ / 2;
@@ -205,7 +206,7 @@ class OuterLoop {
     return unit_ + survey.extremes.violation() < 1e-6 * kernel_size_ * largest_value_;
   }
 
-  /// False if there were none.
+  /// Counts the block's moves into the objective. False if there were none.
   bool account_for_moves(const std::vector<Variable>& before) {
     bool moved = false;
     for (Index position = 0; position < block_.size(); ++position) {

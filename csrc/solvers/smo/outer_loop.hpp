@@ -42,6 +42,7 @@ struct Attempt {
 /// Refuses bad options.
 void validate(const SmoOptions& options);
 
+/// Whether the rule takes one pair a round among all variables, rather than a block.
 bool is_textbook(PairRule rule);
 
 template <class T>

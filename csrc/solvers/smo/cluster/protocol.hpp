@@ -21,7 +21,7 @@ enum class Command : std::uint8_t {
   fetch,      ///< RowFormat, rows -> RowPool
   open,       ///< KernelPlan, Opening, Members
   move,       ///< Steps, and a RowPool with the rows of the new ones
-  hold_back,  ///< nothing
+  hold_back,  ///< takes nothing, and has no answer
   shrink,     ///< Extremes, spared ids
   survey,     ///< SurveyRequest, excluded ids -> SurveyReply, Candidates, a RowPool of the new ones
   admit,      ///< Extremes, spared ids -> whether any waited
