@@ -1,12 +1,10 @@
 // What a family of models implements to stand behind Model.
 #pragma once
 
-#include <algorithm>
 #include <array>
 #include <string_view>
 
 #include "pyoptim/model.hpp"
-#include "pyoptim/train.hpp"
 
 namespace pyoptim {
 
@@ -53,27 +51,6 @@ class Scratch {
   std::vector<T> spill_;
   Index count_;
 };
-
-void check_dataset(const Dataset& data, bool needs_targets = true);
-
-/// The distinct labels, ascending.
-std::vector<double> labels_of(std::span<const double> y);
-
-/// The place of each of y among the labels.
-template <class Number>
-std::vector<Number> class_numbers(std::span<const double> y, std::span<const double> labels) {
-  std::vector<Number> numbers;
-  numbers.reserve(y.size());
-  for (const double label : y) {
-    // Counting has no branch to mispredict, so among a few labels it beats a search.
-    const auto below = [=](double other) { return other < label; };
-    const auto place = labels.size() <= 16
-                           ? std::ranges::count_if(labels, below)
-                           : std::ranges::partition_point(labels, below) - labels.begin();
-    numbers.push_back(static_cast<Number>(place));
-  }
-  return numbers;
-}
 
 /// `logistic` says that the softmax of the scores gives probabilities.
 Model linear_model(LinearModel model, std::vector<double> labels, bool logistic);

@@ -1,5 +1,6 @@
 // From a Dataset to each linear family's fit, and from that to a Model.
 #include "models/trained/body.hpp"
+#include "models/trained/dataset.hpp"
 #include "objective/losses.hpp"
 
 namespace pyoptim {

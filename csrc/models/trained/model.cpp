@@ -1,10 +1,10 @@
-#include <cmath>
+#include <algorithm>
 #include <fstream>
 #include <iomanip>
-#include <set>
 
 #include "base/errors.hpp"
 #include "base/files.hpp"
+#include "models/linear/prediction.hpp"
 #include "models/trained/body.hpp"
 
 namespace pyoptim {
@@ -23,7 +23,7 @@ void check_call(const Model::Body& body, const MatrixView& queries, std::span<do
 
 Index Model::features() const { return body_->features; }
 std::span<const double> Model::labels() const { return body_->labels; }
-Index Model::outputs() const { return labels().size() > 2 ? std::ssize(labels()) : 1; }
+Index Model::outputs() const { return linear::outputs_for(std::ssize(labels())); }
 const LinearModel* Model::linear() const { return body_->linear(); }
 const SvmCoefficients* Model::svm() const { return body_->svm(); }
 void Model::save(const std::filesystem::path& path) const { body_->save(path); }
@@ -69,26 +69,6 @@ Model load_model(const std::filesystem::path& path, Index features) {
   require(features == 0 || features == model.features(), "The model has ", model.features(),
           " features, not ", features, ".");
   return model;
-}
-
-void trained::check_dataset(const Dataset& data, bool needs_targets) {
-  const Index rows = row_count(data.X);
-  require(rows > 0 && column_count(data.X) > 0, "X must have at least one row and one column.");
-  require(!needs_targets || std::ssize(data.y) == rows, "X has ", rows, " rows, but y has ",
-          data.y.size(), ".");
-}
-
-std::vector<double> trained::labels_of(std::span<const double> y) {
-  std::set<double> labels;
-  std::vector<double> first_few;  // spares most rows the search
-  for (const double label : y) {
-    if (std::ranges::count(first_few, label) > 0) continue;
-    require(std::isfinite(label) && label == std::floor(label),
-            "Labels must be whole numbers, but y holds ", label, ". Is it a regression target?");
-    if (labels.insert(label).second && first_few.size() < 16) first_few.push_back(label);
-  }
-  require(labels.size() >= 2, "The number of classes has to be greater than one; got 1 class.");
-  return {labels.begin(), labels.end()};
 }
 
 }  // namespace pyoptim
