@@ -32,6 +32,13 @@ Array<T> array_of(const std::vector<T>& values) {
   return Array<T>(std::ssize(values), values.data());
 }
 
+/// Returns `work()`, which runs without the interpreter lock and so must not touch Python objects.
+template <class Work>
+auto unlocked(const Work& work) {
+  const py::gil_scoped_release released;
+  return work();
+}
+
 /// A view with the arrays that it points into.
 struct Matrix {
   MatrixView view;
@@ -53,6 +60,19 @@ inline DataView data_view_of(const Matrix& matrix, bool transposed) {
 Control control_of(const py::handle& source);
 
 py::dict dict_of(const Summary& summary);
+
+/// The array of `width` values for each query that `predict(queries, out, control)` fills, without
+/// the interpreter lock.
+template <class T, class Predict>
+Array<T> predictions(const py::handle& source, Index width, const py::handle& controls,
+                     const Predict& predict) {
+  const Matrix queries = matrix_of(source);
+  const Control control = control_of(controls);
+  Array<T> out({row_count(queries.view), width});
+  const std::span<T> values(out.mutable_data(), out.size());
+  unlocked([&] { predict(queries.view, values, control); });
+  return out;
+}
 
 void bind_cluster(py::module_& module);
 void bind_config(py::module_& module);

@@ -6,11 +6,7 @@ namespace pyoptim::bindings {
 namespace {
 
 py::bytes answer(HeldResponder& held, std::string_view request) {
-  Message reply;
-  {
-    const py::gil_scoped_release unlocked;
-    reply = held.responder->answer(MessageReader(request));
-  }
+  const Message reply = unlocked([&] { return held.responder->answer(MessageReader(request)); });
   return {reply.bytes()};
 }
 

@@ -44,11 +44,8 @@ py::tuple evaluate_at(const HeldObjective& held, const Array<double>& x, bool wi
                       const py::object& controls) {
   const Control control = control_of(controls);
   std::vector<double> gradient(with_gradient ? x.size() : 0);
-  double value = 0;
-  {
-    const py::gil_scoped_release unlocked;
-    value = evaluate(held.objective, span_of(x), gradient, control);
-  }
+  const double value =
+      unlocked([&] { return evaluate(held.objective, span_of(x), gradient, control); });
   return py::make_tuple(value, array_of(gradient));
 }
 
@@ -64,11 +61,7 @@ auto solving(Solver solver) {
         std::span(latest.mutable_data(), latest.size()),
     };
     const Control control = control_of(controls);
-    Solution solution;
-    {
-      const py::gil_scoped_release unlocked;
-      solution = solver(task, options..., control);
-    }
+    const Solution solution = unlocked([&] { return solver(task, options..., control); });
     return py::dict("x"_a = array_of(solution.x), "path"_a = array_of(solution.path),
                     "summary"_a = dict_of(solution.summary));
   };

@@ -50,8 +50,7 @@ class Call {
   /// Returns `solve(data, options, control)`, which runs without the interpreter lock.
   template <class Solve>
   [[nodiscard]] auto run(const Solve& solve) const {
-    const py::gil_scoped_release unlocked;
-    return solve(data_, options_, control_);
+    return unlocked([&] { return solve(data_, options_, control_); });
   }
 
   [[nodiscard]] bool is_remote() const { return passes_.has_value(); }
@@ -59,7 +58,7 @@ class Call {
   /// The same for `solve(sample, run, control)`, on rows that are on a cluster.
   template <class Solve>
   auto run_remotely(double alpha, const Solve& solve) {
-    const py::gil_scoped_release unlocked;
+    const py::gil_scoped_release released;
     options_.alpha = alpha;
     const Team team(control_);
     Monitor monitor(control_);
@@ -177,11 +176,7 @@ py::bytes answer(const std::string& question, const py::object& source,
   const Matrix matrix = matrix_of(source);
   const LassoData data{matrix.view, span_of(targets), span_of(weightings)};
   const Control control = control_of(controls);
-  Message reply;
-  {
-    const py::gil_scoped_release unlocked;
-    reply = lasso::answer(question, data, Team(control));
-  }
+  const Message reply = unlocked([&] { return lasso::answer(question, data, Team(control)); });
   return {reply.bytes()};
 }
 

@@ -11,6 +11,11 @@ namespace {
 
 using py::literals::operator""_a;
 
+DenseView<double> columns_of(const Array<double>& targets) {
+  require(targets.ndim() == 2, "Expected a column for each target.");
+  return {targets.data(), targets.shape(0), targets.shape(1)};
+}
+
 py::dict dict_of_fit(const LeastSquaresFit& found) {
   return py::dict("coefficients"_a = array_of(found.coefficients),
                   "intercepts"_a = array_of(found.intercepts), "rank"_a = found.rank,
@@ -19,16 +24,13 @@ py::dict dict_of_fit(const LeastSquaresFit& found) {
 
 py::dict fit(const py::object& source, const Array<double>& targets, const Array<double>& weights,
              bool fit_intercept, bool positive, double tol, const py::object& controls) {
-  require(targets.ndim() == 2, "Expected a column for each target.");
+  const DenseView<double> columns = columns_of(targets);
   const Matrix data = matrix_of(source);
-  const DenseView<double> columns{targets.data(), targets.shape(0), targets.shape(1)};
   const Control control = control_of(controls);
-  LeastSquaresFit found;
-  {
-    const py::gil_scoped_release unlocked;
-    found = fit_least_squares(data.view, columns, span_of(weights), {fit_intercept, positive, tol},
-                              control);
-  }
+  const LeastSquaresFit found = unlocked([&] {
+    return fit_least_squares(data.view, columns, span_of(weights), {fit_intercept, positive, tol},
+                             control);
+  });
   return dict_of_fit(found);
 }
 
@@ -39,18 +41,14 @@ template <class Make>
 py::bytes digest_by(const py::object& controls, const Make& make) {
   const Control control = control_of(controls);
   Message message;
-  {
-    const py::gil_scoped_release unlocked;
-    make(Team(control)).write(message);
-  }
+  unlocked([&] { make(Team(control)).write(message); });
   return {message.bytes()};
 }
 
 py::bytes digest(const py::object& source, const Array<double>& targets,
                  const Array<double>& weights, bool centre, const py::object& controls) {
-  require(targets.ndim() == 2, "Expected a column for each target.");
+  const DenseView<double> columns = columns_of(targets);
   const Matrix data = matrix_of(source);
-  const DenseView<double> columns{targets.data(), targets.shape(0), targets.shape(1)};
   return digest_by(controls, [&](const Team& team) {
     return least_squares::digest_of(data.view, columns, span_of(weights), centre, team);
   });
@@ -67,12 +65,10 @@ py::bytes merge_digests(const std::vector<std::string>& parts, const py::object&
 py::dict fit_digest(const std::string& bytes, Index columns, bool positive, double tol,
                     const py::object& controls) {
   const Control control = control_of(controls);
-  LeastSquaresFit found;
-  {
-    const py::gil_scoped_release unlocked;
-    found = least_squares::fit_digest(Digest::read(MessageReader(bytes)), columns,
-                                      {false, positive, tol}, Team(control));
-  }
+  const LeastSquaresFit found = unlocked([&] {
+    return least_squares::fit_digest(Digest::read(MessageReader(bytes)), columns,
+                                     {false, positive, tol}, Team(control));
+  });
   return dict_of_fit(found);
 }
 

@@ -12,8 +12,7 @@ template <class Action>
 void on_file(const py::object& name, const Action& action) {
   const auto path = name.cast<std::filesystem::path>();
   try {
-    const py::gil_scoped_release unlocked;
-    action(path);
+    unlocked([&] { action(path); });
   } catch (const std::filesystem::filesystem_error& error) {
     errno = error.code().value();
     PyErr_SetFromErrnoWithFilenameObject(PyExc_OSError, name.ptr());

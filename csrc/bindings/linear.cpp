@@ -59,11 +59,8 @@ py::dict fit(const HeldData& data, const HeldOptions& options, const Array<doubl
              const Array<double>& intercepts, const py::object& controls) {
   const LinearModel start{vector_of(weights), vector_of(intercepts)};
   const Control control = control_of(controls);
-  LinearFit found;
-  {
-    const py::gil_scoped_release unlocked;
-    found = fit_linear(data.data, options.options, control, start);
-  }
+  const LinearFit found =
+      unlocked([&] { return fit_linear(data.data, options.options, control, start); });
   return stored(found);
 }
 
@@ -73,11 +70,9 @@ py::dict fit_on_cluster(const py::object& link, const HeldData& outline, const H
   const LinearModel start{vector_of(weights), vector_of(intercepts)};
   const Control control = control_of(controls);
   PythonCluster cluster(link);
-  LinearFit found;
-  {
-    const py::gil_scoped_release unlocked;
-    found = linear::fit_on_cluster(cluster, outline.data, options.options, start, control);
-  }
+  const LinearFit found = unlocked([&] {
+    return linear::fit_on_cluster(cluster, outline.data, options.options, start, control);
+  });
   return stored(found);
 }
 
@@ -92,11 +87,8 @@ HeldResponder respond(const std::vector<std::pair<Index, HeldData>>& given,
     chunks.push_back({first_row, held.data});
   }
   const Control control = control_of(controls);
-  std::unique_ptr<Responder> responder;
-  {
-    const py::gil_scoped_release unlocked;
-    responder = linear::respond_for(chunks, control);
-  }
+  std::unique_ptr<Responder> responder =
+      unlocked([&] { return linear::respond_for(chunks, control); });
   return {owners, std::move(responder)};
 }
 
@@ -123,11 +115,8 @@ py::dict search(const HeldData& data, const HeldOptions& options,
       splits, span_of(Cs), span_of(l1_ratios), score_of(scoring), within_one_error, refit,
   };
   const Control control = control_of(controls);
-  LogisticSearchFit found;
-  {
-    const py::gil_scoped_release unlocked;
-    found = search_logistic(data.data, options.options, plan, control);
-  }
+  LogisticSearchFit found =
+      unlocked([&] { return search_logistic(data.data, options.options, plan, control); });
   py::list candidates;
   for (LinearFit& candidate : found.candidates)
     candidates.append(stored(std::exchange(candidate, {})));

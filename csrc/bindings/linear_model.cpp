@@ -11,15 +11,10 @@ template <class T, class Predict>
 auto predicting(Predict predict, Index (*width)(Index)) {
   return [predict, width](const py::object& source, const Array<double>& weights,
                           const Array<double>& intercepts, const py::object& controls) {
-    const Matrix queries = matrix_of(source);
-    const Control control = control_of(controls);
-    Array<T> out({row_count(queries.view), width(intercepts.size())});
-    const std::span<T> values(out.mutable_data(), out.size());
-    {
-      const py::gil_scoped_release unlocked;
-      predict(queries.view, span_of(weights), span_of(intercepts), values, control);
-    }
-    return out;
+    return predictions<T>(source, width(intercepts.size()), controls,
+                          [&](const MatrixView& queries, std::span<T> out, const Control& control) {
+                            predict(queries, span_of(weights), span_of(intercepts), out, control);
+                          });
   };
 }
 

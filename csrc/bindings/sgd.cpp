@@ -64,11 +64,7 @@ py::dict fit(const py::object& source, const Array<double>& targets, const Array
   };
   SgdState state = state_of(earlier);
   const Control control = control_of(controls);
-  SgdFit found;
-  {
-    const py::gil_scoped_release unlocked;
-    found = fit_sgd(data, options, std::move(state), control);
-  }
+  const SgdFit found = unlocked([&] { return fit_sgd(data, options, std::move(state), control); });
   return py::dict("model"_a = array_of(found.model), "state"_a = stored(found.state),
                   "epochs"_a = found.epochs, "summary"_a = dict_of(found.summary));
 }

@@ -4,6 +4,7 @@
 #include <pybind11/stl.h>
 
 #include <algorithm>
+#include <functional>
 
 #include "base/errors.hpp"
 #include "bindings/bindings.hpp"
@@ -44,11 +45,8 @@ py::list fit_grid(SvmType type, const py::object& source, const Array<Index>& la
                            {},    probability, solver,
                            start, start_C,     rough};
   const Control control = control_of(controls);
-  std::vector<SvmFit> fits;
-  {
-    const py::gil_scoped_release unlocked;
-    fits = fit_svm_grid(data, trials, penalties, options, control);
-  }
+  std::vector<SvmFit> fits =
+      unlocked([&] { return fit_svm_grid(data, trials, penalties, options, control); });
   py::list results;
   for (SvmFit& fit : fits) {
     results.append(py::make_tuple(std::move(fit.coefficients), array_of(fit.iterations),
@@ -75,11 +73,8 @@ py::tuple gamma_for(const py::object& source, const Array<double>& weights,
                     const py::object& controls) {
   const Matrix data = matrix_of(source);
   const Control control = control_of(controls);
-  ScaledGamma found;
-  {
-    const py::gil_scoped_release unlocked;
-    found = scaled_gamma(data.view, span_of(weights), control);
-  }
+  const ScaledGamma found =
+      unlocked([&] { return scaled_gamma(data.view, span_of(weights), control); });
   return py::make_tuple(found.gamma, found.swamping_column);
 }
 
@@ -99,20 +94,14 @@ auto copying(std::vector<T> SvmCoefficients::* field) {
   return [=](const SvmCoefficients& model) { return array_of(model.*field); };
 }
 
-/// Binds a method that writes `width` values for each query.
+/// Binds a method that writes `width` values for each query, or one if that is null.
 template <class T>
 auto applying(void (SvmPredictor::*method)(const MatrixView&, std::span<T>, const Control&) const,
               Index (SvmPredictor::*width)() const) {
   return [=](const Predictor& predictor, const py::object& source, const py::object& controls) {
-    const Matrix queries = matrix_of(source);
-    const Control control = control_of(controls);
-    Array<T> out({row_count(queries.view), width != nullptr ? (predictor.machine.*width)() : 1});
-    const std::span<T> values(out.mutable_data(), out.size());
-    {
-      const py::gil_scoped_release unlocked;
-      (predictor.machine.*method)(queries.view, values, control);
-    }
-    return out;
+    const SvmPredictor& machine = predictor.machine;
+    return predictions<T>(source, width != nullptr ? (machine.*width)() : 1, controls,
+                          std::bind_front(method, &machine));
   };
 }
 

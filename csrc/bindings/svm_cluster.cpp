@@ -36,11 +36,8 @@ py::tuple fit(SvmType type, const py::object& link, const py::object& sample_sou
   const SvmOptions options{type, kernel, {}, penalty, probability, solver, start, start_C};
   const Control control = control_of(controls);
   PythonCluster cluster(link);
-  SvmFit found;
-  {
-    const py::gil_scoped_release unlocked;
-    found = svm::fit_on_cluster(cluster, sample.view, data, weights, options, control);
-  }
+  SvmFit found = unlocked(
+      [&] { return svm::fit_on_cluster(cluster, sample.view, data, weights, options, control); });
   return py::make_tuple(std::move(found.coefficients), array_of(found.iterations),
                         dict_of(found.summary));
 }
@@ -52,7 +49,7 @@ std::array<double, 3> entry_sums(const py::object& source, const Array<double>& 
   const Control control = control_of(controls);
   const auto by_row = span_of(weights);
   require(by_row.empty() || weights.size() == row_count(data.view), "Expected a weight a row.");
-  const py::gil_scoped_release unlocked;
+  const py::gil_scoped_release released;
   const EntrySums sums =
       sum_entries(data.view, by_row, describe_columns(sample.view), Team(control));
   return {sums.entries, sums.first, sums.second};
