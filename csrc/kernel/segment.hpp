@@ -1,15 +1,10 @@
 #pragma once
 
-#include "pyoptim/matrix.hpp"
+#include "linalg/gram_matrix.hpp"
 
 namespace pyoptim {
 
 /// Consecutive rows of the kernel matrix, such as one class.
-struct Segment {
-  Index begin;
-  Index end;
-
-  [[nodiscard]] Index size() const { return end - begin; }
-};
+using Segment = Interval;
 
 }  // namespace pyoptim

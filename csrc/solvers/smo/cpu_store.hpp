@@ -77,7 +77,8 @@ class CpuStore final : public GradientStore<T> {
   std::vector<Index> active_;
   std::vector<Index> active_rows_;
   std::vector<Generation> generations_;
-  std::size_t waiting_ = 0;  // that many first generations are held back, and enter last first
+  /// So many generations at the front are held back. The last of them enters next.
+  std::size_t waiting_ = 0;
   std::vector<Index> step_rows_;
   std::vector<double> steps_;
   std::vector<double> sums_;
