@@ -1,6 +1,7 @@
 // Newton's method for any objective. Kinks need the coordinate solvers, so it stands above both.
 #include "models/linear/proximal.hpp"
 #include "objective/problem_sum.hpp"
+#include "solvers/idle_watch.hpp"
 #include "solvers/newton/iterate.hpp"
 #include "solvers/tracker.hpp"
 
@@ -10,29 +11,30 @@ namespace {
 /// Runs `step(idle)` until the tracker stops it, or until it has been idle too long.
 template <class Iterate, class Step>
 Solution descend(Problem& problem, Tracker& tracker, const Iterate& iterate, const Step& step) {
-  constexpr int patience = 8;
+  constexpr Index patience = 8;
   const double far = 1e13 * (1 + largest_magnitude(problem.start()));
   Assessment assessment = problem.assess(problem.start());
-  Assessment best = assessment;
+  IdleWatch idle;
+  const auto note = [&] {
+    idle.note(assessment.value, 1e-14 * std::abs(assessment.value), assessment.optimality);
+  };
+  note();
   std::optional<Status> stop = tracker.begin(assessment);
-  for (int idle = 0; !stop;) {
-    step(idle);
+  while (!stop) {
+    step(idle.rounds());
     tracker.count(1);
     assessment = {iterate.value(),
                   problem.regularizer().violation(iterate.x(), iterate.loss().gradient)};
     if (tracker.within_tolerance(assessment)) assessment = problem.assess(iterate.x());
     if (tracker.recording()) tracker.record(iterate.x(), assessment);
     stop = tracker.report(iterate.x(), assessment);
-    const bool lower = assessment.value < best.value - (1e-14 * std::abs(best.value));
-    const bool nearer = assessment.optimality < 0.7 * best.optimality;
-    if (lower) best.value = assessment.value;
-    if (nearer) best.optimality = assessment.optimality;
-    idle = lower || nearer ? 0 : idle + 1;
+    note();
+    const bool stuck = idle.rounds() == patience;
     const double size = largest_magnitude(iterate.x());
     const bool steep =
-        !tracker.near_floor(assessment) && assessment.optimality >= 0.5 * best.optimality;
-    if (!stop && steep && size > far * (idle == patience ? 1 : 1e7)) stop = Status::unbounded;
-    if (!stop && idle == patience) stop = tracker.stuck(assessment);
+        !tracker.near_floor(assessment) && assessment.optimality >= 0.5 * idle.best_optimality();
+    if (!stop && steep && size > far * (stuck ? 1 : 1e7)) stop = Status::unbounded;
+    if (!stop && stuck) stop = tracker.stuck(assessment);
   }
   return tracker.finish(*stop, iterate.x(), problem.assess(iterate.x()));
 }
@@ -62,7 +64,7 @@ Solution newton_descent(const Minimization& task, const Stopping& stopping,
     const Point ridge(problem->size(), regularizer.curvature());
     newton::Directions directions(ridge, {&team, &monitor});
     newton::Iterate iterate(*sum, directions, start, sum->move_to(start));
-    return descend(*problem, tracker, iterate, [&](int idle) {
+    return descend(*problem, tracker, iterate, [&](Index idle) {
       if (idle == 2) directions.insist();
       iterate.step();
     });
@@ -70,7 +72,7 @@ Solution newton_descent(const Minimization& task, const Stopping& stopping,
   linear::ProximalHabits habits;
   linear::ProximalIterate iterate(*sum, terms, start, sum->move_to(start), habits,
                                   {&team, &monitor});
-  return descend(*problem, tracker, iterate, [&](int) {
+  return descend(*problem, tracker, iterate, [&](Index) {
     const Point& gradient = iterate.loss().gradient;
     iterate.step(linear::choose_variables(terms, iterate.x(), gradient, sum->workload()).variables);
   });

@@ -13,64 +13,7 @@ constexpr double near_share = 0.93;
 constexpr double far_share = 0.85;
 constexpr double rounding = 32 * unit_roundoff<double>;
 
-std::string describe(Status status, double optimality, double floor, const LassoOptions& options) {
-  const std::string state = text("a relative duality gap of ", optimality);
-  const std::string short_of = text(state, ", where tol is ", options.tolerance, ".");
-  switch (status) {
-    case Status::converged:
-      return "Converged to " + state + ".";
-    case Status::budget_spent:
-      return "Ran as far as it could under tol=0, to " + state + ".";
-    case Status::iteration_limit:
-      return text("Reached max_iter=", options.max_iterations, " at ", short_of,
-                  " Raise max_iter.");
-    case Status::time_limit:
-      return "Ran out of time at " + short_of + " Raise max_time.";
-    case Status::stopped_by_callback:
-      return "Stopped by the callback at " + short_of;
-    case Status::rounding_floor:
-      return text("Stopped at ", short_of, " The rounding floor of this problem is about ",
-                  std::max(floor, optimality), ". Raise tol above it.");
-    default:
-      return "Stalled at " + short_of +
-             " The columns are too nearly dependent for this penalty. Raise alpha or tol.";
-  }
-}
-
 }  // namespace
-
-/// What the rounds at one alpha have shown.
-class Solver::Course {
- public:
-  Index rounds = 0;
-  /// Of the gap that is allowed, the share that the inner tolerances aim for.
-  double share = 0.3;
-  Index sweeps = 40;
-
-  void note(const Assessment& state) {
-    const bool better = state.gap < 0.9 * best_.gap || state.worst < 0.7 * best_.worst ||
-                        state.objective < best_.objective - (4 * state.floor);
-    idle_ = better ? 0 : idle_ + 1;
-    best_.gap = std::min(best_.gap, state.gap);
-    best_.worst = std::min(best_.worst, state.worst);
-    best_.objective = std::min(best_.objective, state.objective);
-  }
-
-  [[nodiscard]] std::optional<Status> verdict(const Assessment& state, double goal,
-                                              const LassoOptions& options) const {
-    if (std::max(state.gap, state.floor) <= goal) return Status::converged;
-    std::optional<Status> status;
-    if (rounds >= options.max_iterations) status = Status::iteration_limit;
-    if (idle_ >= 5)
-      status = state.worst < 1e3 * state.noise ? Status::rounding_floor : Status::stalled;
-    if (state.gap <= state.floor) status = Status::rounding_floor;
-    return status && options.tolerance == 0 ? Status::budget_spent : status;
-  }
-
- private:
-  Assessment best_{.objective = infinity, .gap = infinity, .worst = infinity};
-  Index idle_ = 0;
-};
 
 Solver::Solver(Design& design, Index target, std::span<const double> start, const Run& run)
     : design_(&design),
@@ -92,11 +35,10 @@ Solver::Solver(Design& design, Index target, std::span<const double> start, cons
 void Solver::evaluate(bool estimate) {
   estimated_ = estimate;
   squares_ = design_->move_to(members_.features, members_.x);
-
   outsiders_ = screen_.scan(screened_, members_, estimate);
 }
 
-Solver::Assessment Solver::assess() {
+Assessment Solver::assess() {
   Assessment state{.objective = squares_ / 2};
   double magnitude = scale_;
   for (Index slot = 0; slot < members_.size(); ++slot) {
@@ -178,16 +120,16 @@ void Solver::set_tolerances(const Assessment& state, double share, bool settled)
   }
 }
 
-Solver::Assessment Solver::improve(const Assessment& state, Course& course) {
+Assessment Solver::improve(const Assessment& state, Pace& pace) {
   const bool settled = admit();
-  set_tolerances(state, course.share, settled);
+  set_tolerances(state, pace.share, settled);
   const std::vector<double> before = members_.x;
-  const coordinate::Effort effort = members_.solve({course.sweeps, run_.monitor}, state.noise / 4);
-  if (!effort.converged) course.sweeps = std::min<Index>(2 * course.sweeps, 10'000);
+  const coordinate::Effort effort = members_.solve({pace.sweeps, run_.monitor}, state.noise / 4);
+  if (!effort.converged) pace.sweeps = std::min<Index>(2 * pace.sweeps, 10'000);
   const std::vector<double> expected = members_.slopes;
   evaluate(!settled && members_.solved_roughly());
   Assessment next = assess();
-  if (settled && next.worst > state.worst / 8) course.share /= 4;
+  if (settled && next.worst > state.worst / 8) pace.share /= 4;
   const bool diverged = !std::isfinite(next.objective + next.floor);
   if (!members_.solved_roughly() && !diverged) return next;
 
@@ -229,36 +171,25 @@ void Solver::solve(double alpha, double next_alpha, Index problem, LassoReport& 
   if (!known) evaluate();
 
   const double weight = design_->profile().weight;
-  Summary summary;
-  Course course;
   Assessment state = assess();
   require(
       std::isfinite(state.objective),
       "The objective overflows: alpha, the weights to start from or their bounds are too large.");
   // Where y is all zeros, only bounds can make a gap, and they give it its scale.
   if (scale_ == 0) scale_ = squares_;
-  const double unit = scale_ > 0 ? scale_ : 1;
-  for (;; ++course.rounds) {
-    const Progress progress{problem, course.rounds, state.objective / weight, state.gap / unit};
-    summary.history.push_back(progress);
-    course.note(state);
-    const std::optional<Status> stop = run_.monitor->report(progress, *run_.team);
-    if (estimated_ && (stop || course.verdict(state, goal(), *run_.options))) {
+  Course course(run_, problem, weight, scale_);
+  std::optional<Status> stop;
+  for (Pace pace;; state = improve(state, pace)) {
+    stop = course.report(state);
+    if (estimated_ && (stop || course.verdict(state))) {
       evaluate();
       state = assess();
     }
-    const std::optional<Status> verdict = course.verdict(state, goal(), *run_.options);
-    if (verdict || stop) {
-      summary.status = verdict ? *verdict : *stop;
-      break;
-    }
-    state = improve(state, course);
+    if (const auto verdict = course.verdict(state)) stop = verdict;
+    if (stop) break;
   }
-  if (known && course.rounds == 0) screened_ = earlier_level;
-  summary.objective = state.objective / weight;
-  summary.optimality = state.gap / unit;
-  summary.iterations = course.rounds;
-  summary.message = describe(summary.status, summary.optimality, state.floor / unit, *run_.options);
+  Summary summary = course.finish(*stop, state);
+  if (known && summary.iterations == 0) screened_ = earlier_level;
   // tol is relative to y'y, which an offset can make so large that rounding hides the whole fit.
   if (summary.status == Status::converged && target_.squares > 0 && !design_->profile().intercept &&
       state.floor > 0.05 * target_.squares) {
@@ -268,7 +199,7 @@ void Solver::solve(double alpha, double next_alpha, Index problem, LassoReport& 
         "fit_intercept=True, or centre the data.";
   }
   report.gaps.push_back(state.gap / weight);
-  report.iterations.push_back(course.rounds);
+  report.iterations.push_back(summary.iterations);
   merge_into(report.summary, summary);
 }
 

@@ -5,18 +5,11 @@
 // approximate can make it look smaller.
 #pragma once
 
-#include "base/monitor.hpp"
+#include "models/lasso/course.hpp"
 #include "models/lasso/gap.hpp"
 #include "models/lasso/screen.hpp"
 
 namespace pyoptim::lasso {
-
-/// What the problems of one call share.
-struct Run {
-  const LassoOptions* options;
-  const Team* team;
-  Monitor* monitor;
-};
 
 class Solver {
  public:
@@ -33,26 +26,19 @@ class Solver {
   double largest_alpha();
 
  private:
-  /// In the units of the design's sums.
-  struct Assessment {
-    double objective = 0;
-    double gap = 0;
-    /// The sum of the L1 terms.
-    double l1 = 0;
-    /// The largest violation, and the rounding of a slope, for a column of length 1.
-    double worst = 0;
-    double noise = 0;
-    /// The gap that rounding hides.
-    double floor = 0;
+  /// What the rounds at one alpha ask of the inner solver.
+  struct Pace {
+    /// Of the gap that is allowed, the share that the inner tolerances aim for.
+    double share = 0.3;
+    Index sweeps = 40;
   };
-  class Course;
 
   /// An `estimate` keeps the members' slopes as the inner solver left them.
   void evaluate(bool estimate = false);
   Assessment assess();
   bool admit();
   void set_tolerances(const Assessment& state, double share, bool settled);
-  Assessment improve(const Assessment& state, Course& course);
+  Assessment improve(const Assessment& state, Pace& pace);
   void aim(double alpha);
   [[nodiscard]] double goal() const { return run_.options->tolerance * scale_; }
 

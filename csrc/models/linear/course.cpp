@@ -38,11 +38,7 @@ Progress Course::progress(const Standing& standing) const {
 std::optional<Status> Course::report(const Standing& standing, bool advanced) {
   require(std::isfinite(standing.value), "The objective overflows. Scale the data down.");
   ++iterations_;
-  const bool lower = standing.value < best_.value * (1 - 1e-14);
-  const bool nearer = standing.gap < 0.7 * best_.gap;
-  idle_ = lower || nearer || advanced ? 0 : idle_ + 1;
-  if (lower) best_.value = standing.value;
-  if (nearer) best_.gap = standing.gap;
+  idle_.note(standing.value, 1e-14 * standing.value, standing.gap, advanced);
   history_.add(progress(standing));
   if (const auto stop = venue_.monitor->report(progress(standing), team())) return stop;
   if (iterations_ == options_->max_iterations) return Status::iteration_limit;

@@ -3,6 +3,7 @@
 
 #include "models/linear/trainer.hpp"
 #include "objective/loss_sum.hpp"
+#include "solvers/idle_watch.hpp"
 
 namespace pyoptim::linear {
 
@@ -53,12 +54,9 @@ class Course {
   /// progress that the standing may not show.
   std::optional<Status> report(const Standing& standing, bool advanced = false);
   /// How many reports running have shown neither a lower objective nor a much lower gap.
-  [[nodiscard]] Index idle() const { return idle_; }
+  [[nodiscard]] Index idle() const { return idle_.rounds(); }
   /// Another method takes over, whose progress is its own.
-  void change_method() {
-    best_ = {infinity};
-    idle_ = 0;
-  }
+  void change_method() { idle_ = {}; }
   void set_first_value(double value) { first_value_ = std::max(first_value_, value); }
 
   /// A run that ended short of its goal has still converged if it is within the tolerance.
@@ -73,8 +71,7 @@ class Course {
   History history_;
   Index iterations_ = 0;
   double first_value_ = 0;
-  Standing best_{infinity};
-  Index idle_ = 0;
+  IdleWatch idle_;
 };
 
 struct Outcome {
