@@ -23,6 +23,10 @@ struct Profile {
   [[nodiscard]] ColumnFrame seen(const ColumnFrame& frame) const {
     return intercept ? frame : frame.uncentred(weight);
   }
+  /// Of column j as the model sees it.
+  [[nodiscard]] double length(Index j) const {
+    return std::sqrt(std::max(seen(frames[j]).squares, 0.0));
+  }
 };
 
 /// One residual is `kept` times an earlier one, plus a vector of length `rest`.

@@ -29,16 +29,6 @@ RowSummary frames_summary(ColumnDesign& design, Index targets) {
   return summary;
 }
 
-void merge_frames(RowSummary& whole, const RowSummary& part) {
-  const double share = part.weight / (whole.weight + part.weight);
-  for (Index j = 0; j < std::ssize(whole.means); ++j) {
-    const double apart = part.means[j] - whole.means[j];
-    whole.means[j] += share * apart;
-    whole.products(j, 0) += part.products(j, 0) + (whole.weight * share * apart * apart);
-  }
-  whole.weight += part.weight;
-}
-
 /// The chunk's design is centred on its own means. Their distance from the centre adds a term of
 /// rank one.
 RowSummary sums(Question question, MessageReader asked, ColumnDesign& design) {
@@ -116,10 +106,9 @@ Message merge_answers(std::span<const std::string> answers) {
   for (const std::string& bytes : answers.subspan(1)) {
     const std::vector<RowSummary> parts = read_answers(bytes);
     for (std::size_t k = 0; k < parts.size(); ++k) {
-      if (kind == Question::summary || wholes[k].weight == 0 || parts[k].weight == 0) {
+      const bool summaries = kind == Question::summary || kind == Question::frames;
+      if (summaries || wholes[k].weight == 0 || parts[k].weight == 0) {
         wholes[k].merge(parts[k]);
-      } else if (kind == Question::frames) {
-        merge_frames(wholes[k], parts[k]);
       } else {
         wholes[k].weight += parts[k].weight;
         add_scaled(1, parts[k].means, wholes[k].means);

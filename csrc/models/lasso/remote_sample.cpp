@@ -1,5 +1,7 @@
 #include "models/lasso/remote_sample.hpp"
 
+#include "models/lasso/checks.hpp"
+
 namespace pyoptim::lasso {
 namespace {
 
@@ -12,21 +14,11 @@ std::vector<T> listed(std::span<const T> values) {
   return {values.begin(), values.end()};
 }
 
-ColumnFrame frame_in(const RowSummary& frames, Index j) {
-  return {frames.means[j], 0, frames.products(j, 0)};
-}
-
-Profile profile_in(const RowSummary& frames, bool intercept) {
-  Profile profile{frames.weight, intercept, {}};
-  for (Index j = 0; j < frames.features; ++j) profile.frames.push_back(frame_in(frames, j));
-  return profile;
-}
-
 /// For data too wide to summarise: a pass for each residual, and for each growth of a working set.
 class PassingDesign final : public Design {
  public:
   PassingDesign(const Passes& passes, Index weighting, RowSummary frames, bool intercept)
-      : Design(profile_in(frames, intercept)),
+      : Design(frames.profile(intercept)),
         passes_(&passes),
         weighting_(weighting),
         frames_(std::move(frames)) {
@@ -61,7 +53,7 @@ class PassingDesign final : public Design {
 
  private:
   [[nodiscard]] ColumnFrame target_frame() const {
-    return frame_in(frames_, frames_.features + target_);
+    return frames_.frame(frames_.features + target_);
   }
 
   const Passes* passes_;

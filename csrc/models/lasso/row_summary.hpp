@@ -13,7 +13,11 @@ struct RowSummary {
   Index features = 0;
   double weight = 0;
   std::vector<double> means;
+  /// Square, or only its diagonal as one column, which is too little for a design or an error.
   Table products;
+
+  [[nodiscard]] ColumnFrame frame(Index j) const;
+  [[nodiscard]] Profile profile(bool intercept) const;
 
   /// Becomes the summary of both sets of rows. Either may be empty.
   void merge(const RowSummary& other);

@@ -8,12 +8,6 @@
 
 namespace pyoptim::lasso {
 
-/// It reads no value of the matrix.
-void check_data(const LassoData& data);
-void check_options(const LassoOptions& options, Index features);
-/// Refuses columns too large or too small to square.
-void check_profile(const Profile& profile, const LassoOptions& options);
-
 struct Fold {
   std::unique_ptr<Design> design;
   /// The error on the test rows of the model at which the design stands.

@@ -9,10 +9,7 @@ Screen::Screen(Design& design, const Penalties& penalties)
       bounds_(lengths_.size()),
       unsure_(std::ssize(lengths_)),
       slopes_(std::ssize(lengths_)) {
-  const Profile& profile = design.profile();
-  for (Index j = 0; j < profile.features(); ++j) {
-    lengths_[j] = std::sqrt(std::max(profile.seen(profile.frames[j]).squares, 0.0));
-  }
+  for (Index j = 0; j < std::ssize(lengths_); ++j) lengths_[j] = design.profile().length(j);
   for (Index j = 0; j < std::ssize(units_); ++j) units_[j] = penalties.unit_l1(j);
 }
 

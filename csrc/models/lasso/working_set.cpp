@@ -43,10 +43,7 @@ void WorkingSet::demand_exactness() {
 
 bool WorkingSet::unpenalised(Index slot) const { return terms[slot].l1 + terms[slot].l2 == 0; }
 
-double WorkingSet::length(Index slot) const {
-  const Profile& profile = design_->profile();
-  return std::sqrt(profile.seen(profile.frames[features[slot]]).squares);
-}
+double WorkingSet::length(Index slot) const { return design_->profile().length(features[slot]); }
 
 WorkingSet::Order WorkingSet::order() const {
   Order order;
