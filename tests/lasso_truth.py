@@ -57,10 +57,13 @@ class Truth:
         return self.objective - max(duals)
 
     def violation(self):
-        """The steepest descent along one weight, relative to its column and to y."""
+        """The steepest descent along one weight, relative to y and to the root of its curvature.
+
+        The curvature counts the L2 penalty: only then does a small gap imply a small violation.
+        """
         w, slope = self.w, self.l2 * self.w - self.X.T @ self.r
         assert ((w >= self.lower) & (w <= self.upper)).all()
         up = np.where(w < self.upper, -slope - np.where(w >= 0, self.l1, -self.l1), 0)
         down = np.where(w > self.lower, slope - np.where(w <= 0, self.l1, -self.l1), 0)
-        lengths = np.linalg.norm(self.X, axis=0) * np.linalg.norm(self.y)
+        lengths = np.sqrt((self.X**2).sum(axis=0) + self.l2) * np.linalg.norm(self.y)
         return np.max(np.maximum(up, down) / np.where(lengths > 1e-12, lengths, 1))

@@ -103,7 +103,7 @@ def random_problem(seed):
 
 
 @pytest.mark.filterwarnings("ignore:.*rounding floor")
-@pytest.mark.parametrize("seed", sorted({*seeds(120), 2926, 3417}))
+@pytest.mark.parametrize("seed", sorted({*seeds(120), 1445, 2926, 3054, 3417}))
 def test_awkward_problems_are_solved(seed):
     model, X, y, weights = random_problem(seed)
     truth = Truth(model.fit(X, y, weights), X, y, weights)

@@ -61,7 +61,22 @@ Assessment Solver::assess() {
   }
   for (const auto& [j, slope] : outsiders_) add(j, penalties_.term(j, alpha_), 0, slope);
   state.gap = duality_gap(variables_, squares_);
+  if (state.gap <= state.floor && state.floor > goal()) look_closer(state);
   return state;
+}
+
+/// The floor is the gap that forgiven slopes could hide. Where it alone stands in the way, the
+/// slopes may prove to need less forgiveness, if their sums are too short to have gathered more.
+void Solver::look_closer(Assessment& state) {
+  constexpr double share = 0.25;
+  constexpr double most_terms = 256;
+  if (share * state.floor > goal() || design_->profile().weight + members_.size() > most_terms)
+    return;
+  for (Variable& variable : variables_) variable.noise *= share;
+  const double gap = duality_gap(variables_, squares_);
+  if (gap > goal()) return;
+  state.gap = gap;
+  state.floor *= share;
 }
 
 /// Lets in the outsiders that would move the fit most. True if the support is nearly settled.

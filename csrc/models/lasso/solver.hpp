@@ -36,6 +36,7 @@ class Solver {
   /// An `estimate` keeps the members' slopes as the inner solver left them.
   void evaluate(bool estimate = false);
   Assessment assess();
+  void look_closer(Assessment& state);
   bool admit();
   void set_tolerances(const Assessment& state, double share, bool settled);
   Assessment improve(const Assessment& state, Pace& pace);
