@@ -47,6 +47,15 @@ def test_a_fit_that_falls_short_says_why_and_how_far(settings, words):
     assert words in str(caught[0].message)
 
 
+def test_a_search_that_is_cut_short_is_no_success_even_if_its_refit_is():
+    X, y = make_d()
+    with pytest.warns(ConvergenceWarning, match="cross-validation") as caught:
+        result = LassoCV(max_time=1e-9).fit(X, y).result_
+    assert result.optimality <= 1e-4
+    assert (result.success, result.status) == (False, 2)
+    assert [str(warning.message) for warning in caught] == [result.message]
+
+
 def test_no_tolerance_runs_to_the_floor_without_a_warning():
     result = Lasso(0.01, tol=0).fit(*make_data(40, 300)).result_
     assert result.optimality < 1e-13

@@ -48,11 +48,17 @@ class _LassoSearch(RoutingSearch, LinearRegressor):
         routed = self._route("fit", sample_weight=sample_weight, groups=groups, **params)
         problem, attributes = self._check(X, y, sample_weight)
         found = self._solve(problem, self._splits(problem, routed.split))
-        self._commit({**attributes, **self._attributes(found, problem)})
+        fitted = self._attributes(found, problem)
         folds = make_result(found["summary"])
         folds.message = f"A fit of the cross-validation fell short. {folds.message}"
+        refit = fitted["result_"]
+        if refit.success and not folds.success:
+            # The choice of alpha rests on the folds.
+            verdict = {key: folds[key] for key in ("success", "status", "message")}
+            fitted["result_"] = OptimizeResult(refit, **verdict)
+        self._commit({**attributes, **fitted})
         warn_if_short(folds, stacklevel=2)
-        warn_if_short(self.result_, stacklevel=2)
+        warn_if_short(refit, stacklevel=2)
         return self
 
     def _check(
@@ -124,7 +130,7 @@ class ElasticNetCV(_LassoSearch):
     coef_path_ : CSR matrix of shape (n_alphas, n_features)
         The weights that all rows give at each alpha, under `l1_ratio_`.
     coef_, intercept_, dual_gap_, n_iter_, result_, n_features_in_, feature_names_in_
-        As for `ElasticNet`.
+        As for `ElasticNet`, but `result_` also fails if a fit of the cross-validation fell short.
     """
 
     path = staticmethod(enet_path)
