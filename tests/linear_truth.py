@@ -150,12 +150,14 @@ def objective_and_gap(model, X, y, sample_weight=None):
     total, worst = 0.0, 0.0
     for outputs, loss, costs in problems_of(model, np.asarray(y), model.C * weights):
         w = coef[outputs].T
-        primal = costs @ loss.value(X @ w) + (l1 * np.abs(w) + l2 * w**2 / 2).sum()
+        # A gap under an L1 penalty or a kink is of first order in the rounding of the scores.
+        scores = (X.astype(np.longdouble) @ w).astype(float)
+        primal = costs @ loss.value(scores) + (l1 * np.abs(w) + l2 * w**2 / 2).sum()
         if "dual" in model.result_:
             a = np.atleast_2d(model.result_.dual)[outputs].T
             assert not a[costs == 0].any()
         else:
-            a = balanced_dual(loss, costs, X @ w, X[:, free])
+            a = balanced_dual(loss, costs, scores, X[:, free])
         pull = np.abs(X.T @ a)
         slack = 1e-9 * (np.abs(X).T @ np.abs(a)) + 1e-13 * costs.sum()
         assert np.all(pull[free] <= slack[free]), "the dual point pulls on a free variable"

@@ -43,7 +43,7 @@ def awkward_problem(name, seed):
 
 # The later seeds have rows so far from their margins that a step meets next to no curvature.
 @pytest.mark.parametrize(
-    "seed", sorted({*seeds(50, len(MODELS)), 62, 68, 101, 123, 145, 163, 179, 313, 402, 681})
+    "seed", sorted({*seeds(50, len(MODELS)), 62, 68, 101, 123, 145, 163, 179, 313, 402, 420, 681})
 )
 @pytest.mark.parametrize("name", MODELS)
 def test_default_settings_solve_awkward_problems(name, seed):
