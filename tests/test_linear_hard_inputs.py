@@ -1,9 +1,12 @@
 """Weights, scales and storage that logistic regression and the linear SVMs must get right."""
 
+import warnings
+
 import numpy as np
 import pandas as pd
 import pytest
 import scipy.sparse as sp
+from least_squares_truth import rational
 from linear_truth import CLASSIFIERS, MODELS, assert_optimal, make, sample
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.datasets import load_digits, load_iris
@@ -280,3 +283,21 @@ def test_the_gap_holds_where_an_unpenalised_column_separates_some_rows(l1_ratio)
     rest = X[:, 2] == 0
     least = LogisticRegression(l1_ratio=l1_ratio, tol=1e-12).fit(X[rest], y[rest]).result_.fun
     assert 0 < 1 - least / result.fun <= 1.05 * result.optimality
+
+
+@pytest.mark.parametrize("epsilon", [0, 0.1])
+@pytest.mark.parametrize(("scale", "offset"), [(1, 0), (100, 0), (100, 10), (1000, 0)])
+@pytest.mark.parametrize("shape", [(30, 30), (40, 200)])
+def test_the_gap_holds_for_weights_that_interpolate(shape, scale, offset, epsilon):
+    X, y = sample("svr", *shape)
+    X = (X + offset) * scale
+    with warnings.catch_warnings(record=True, action="always") as caught:
+        model = LinearSVR(C=1e4, epsilon=epsilon).fit(X, y)
+    result = model.result_
+    w, a, b = rational(model.coef_), rational(result.dual.ravel()), rational(model.intercept_)
+    X, y, width = rational(X), rational(y), rational(epsilon).item()
+    primal = 10_000 * np.maximum(abs(y - X @ w - b) - width, 0).sum() + w @ w / 2
+    dual = a @ (y - b) - width * abs(a).sum() - (a @ X) @ (a @ X) / 2
+    assert (primal - dual) / primal <= 1.05 * result.optimality + 1e-13
+    assert result.success == (result.optimality <= model.tol) == (not caught)
+    assert result.success or (scale * (1 + offset) >= 1000 and "rounding floor" in result.message)

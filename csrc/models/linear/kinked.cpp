@@ -7,6 +7,7 @@
 
 #include "models/linear/gap.hpp"
 #include "models/linear/interior.hpp"
+#include "models/linear/rounding.hpp"
 #include "objective/row_losses.hpp"
 #include "solvers/newton/iterate.hpp"
 
@@ -230,24 +231,36 @@ void start_from_sample(const Problem& problem, Point& x, double& band, Course& c
   local->restart(local->terms().multipliers, band);
 }
 
-/// It ends as `stalled` if it is `impatient` and crawls.
-Outcome multiply(const Problem& problem, const Point& x, double band, bool impatient,
+/// Readies a round's standing for being believed. Returns whether rounding may now bear on it.
+bool verify(KinkedSolver& solver, double reach, const Course& course) {
+  const double goal = course.goal(solver.standing());
+  const bool near_floor = solver.hoped_gap() < 1e-8 * solver.standing().value;
+  const bool last = solver.hoped_gap() <= goal;
+  // The predictions have been updated, not recomputed, and the gap is of first order in them.
+  const bool faint = reach > std::max(goal, solver.hoped_gap() / 10);
+  if (faint || (near_floor && (course.tolerance() < 1e-8 || !last))) solver.recompute();
+  if (faint || near_floor || last) solver.balance();
+  return faint || near_floor;
+}
+
+/// It ends as `stalled` if it is `impatient` and crawls. Rounding can spoil later rounds, so it
+/// keeps the `best` of those near the floor.
+Outcome multiply(const Problem& problem, const Point& x, double band, bool impatient, Outcome& best,
                  Course& course) {
   constexpr Index patience = 6;
-  RowSum& sum = *problem.sum;
-  KinkedSolver solver(problem, sum, x, band, course);
+  constexpr Index most_doubtful_gains = 20;
+  KinkedSolver solver(problem, *problem.sum, x, band, course);
   const Standing& standing = solver.standing();
-  Outcome best{Status::rounding_floor, {}, {}};
   std::optional<Status> stop;
-  while (!stop) {
-    const bool advanced = solver.minimise(course.goal(standing));
+  for (Index doubtful_gains = 0; !stop;) {
+    const bool gained = solver.minimise(course.goal(standing));
     const double goal = course.goal(standing);
-    const bool near_floor = solver.hoped_gap() < 1e-8 * standing.value;
-    const bool last = solver.hoped_gap() <= goal;
-    if (near_floor && (course.tolerance() < 1e-8 || !last)) solver.recompute();
-    if (near_floor || last) solver.balance();
-    if (near_floor && standing.gap < best.standing.gap) best = solver.outcome(best.status);
-    stop = course.report(standing, advanced);
+    const double reach = reach_of_rounding(problem, solver.x(), {});
+    if (verify(solver, reach, course) && standing.gap < best.standing.gap)
+      best = solver.outcome(best.status);
+    // Where the losses are mostly rounding, steps can seem to gain for ever.
+    if (gained && reach > 1e-3 * standing.value) ++doubtful_gains;
+    stop = course.report(standing, gained && doubtful_gains <= most_doubtful_gains);
     if (standing.gap <= goal) return solver.outcome(Status::converged);
     if (!stop && impatient && (solver.crawling() || course.vanishing(standing)))
       return {Status::stalled, standing, solver.x()};
@@ -257,8 +270,15 @@ Outcome multiply(const Problem& problem, const Point& x, double band, bool impat
   solver.recompute();
   solver.balance();
   if (stop == Status::rounding_floor) solver.certify_by_step();
-  best.status = *stop;
-  return best.standing.gap < standing.gap ? best : solver.outcome(*stop);
+  return solver.outcome(*stop);
+}
+
+/// The last outcome, or an earlier one with a smaller gap under the last one's status.
+Outcome better_of(Outcome earlier, Outcome last) {
+  earlier.status = last.status;
+  const bool regressed =
+      last.status != Status::converged && earlier.standing.gap < last.standing.gap;
+  return std::move(regressed ? earlier : last);
 }
 
 }  // namespace
@@ -272,20 +292,20 @@ Outcome solve_kinked(const Problem& problem, Point x, Course& course) {
     band /= 16;
     local->restart(local->terms().multipliers, band);
   }
-  Outcome first = multiply(problem, x, band, can_factor, course);
-  if (first.status != Status::stalled) return first;
+  Outcome best{Status::rounding_floor, {}, {}};
+  Outcome first = multiply(problem, x, band, can_factor, best, course);
+  if (first.status != Status::stalled) return better_of(std::move(best), std::move(first));
 
   Outcome second = solve_interior(problem, std::move(first.x), first.standing.value, course);
   Point multipliers = std::exchange(second.dual, local->dual_for(second.dual));
-  if (second.status != Status::stalled) return second;
+  if (second.status != Status::stalled) return better_of(std::move(best), std::move(second));
 
   // With multipliers this good, the first method is quick, and it can go nearer to the optimum.
   course.change_method();
   band = 1e-3 * problem.band;
   local->restart(std::move(multipliers), band);
-  Outcome third = multiply(problem, second.x, band, false, course);
-  second.status = third.status;
-  return third.standing.gap <= second.standing.gap ? std::move(third) : std::move(second);
+  Outcome third = multiply(problem, second.x, band, false, best, course);
+  return better_of(std::move(best), better_of(std::move(second), std::move(third)));
 }
 
 }  // namespace pyoptim::linear

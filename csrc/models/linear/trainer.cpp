@@ -3,6 +3,7 @@
 #include "base/errors.hpp"
 #include "models/linear/penalties.hpp"
 #include "models/linear/prediction.hpp"
+#include "models/linear/rounding.hpp"
 #include "objective/losses.hpp"
 #include "solvers/coordinate/term.hpp"
 #include "solvers/newton/factor.hpp"
@@ -73,9 +74,11 @@ class Trainer {
           end.gap > std::max(options_->tolerance, 1e-2) * end.value) {
         refuse_scale(C);
       }
+      LinearModel model = coordinates_.model_of(outcome.x, shape);
+      allow_for_rounding(problem, model, outcome);
       x = std::move(outcome.x);
       for (double& entry : outcome.dual) entry *= scale;
-      fits.push_back({coordinates_.model_of(x, shape),
+      fits.push_back({std::move(model),
                       {course.iterations()},
                       std::move(outcome.dual),
                       course.finish(outcome.status, outcome.standing)});
@@ -120,6 +123,19 @@ class Trainer {
     }
     require(present.size() != 1, "Only one class has rows whose weight is above zero.");
     return present;
+  }
+
+  /// Makes the outcome of a loss with kinks true of the model.
+  void allow_for_rounding(const Problem& problem, const LinearModel& model,
+                          Outcome& outcome) const {
+    if (outcome.dual.empty() || problem.sum->local() == nullptr ||
+        outcome.standing.gap >= reach_of_rounding(problem, outcome.x, coordinates_.centre())) {
+      return;
+    }
+    outcome.standing = standing_as_returned(problem, outcome, model);
+    // Course::finish tells whether that is still within the tolerance.
+    if (outcome.status == Status::converged && outcome.standing.gap > 0)
+      outcome.status = Status::rounding_floor;
   }
 
   /// Where the penalty is lost in rounding, the weights could be any that fit.
