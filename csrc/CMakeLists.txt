@@ -60,4 +60,5 @@ if(PYOPTIM_PYTHON)
 endif()
 
 # Lets GCC vectorise the choices inside the losses. No value changes.
-set_source_files_properties(objective/row_terms.cpp PROPERTIES COMPILE_OPTIONS -fno-trapping-math)
+set_source_files_properties(objective/loss_batch.cpp objective/row_terms.cpp
+                            PROPERTIES COMPILE_OPTIONS -fno-trapping-math)

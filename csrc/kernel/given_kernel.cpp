@@ -1,11 +1,14 @@
 #include "kernel/given_kernel.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <vector>
 
 #include "base/errors.hpp"
+#include "base/random.hpp"
 #include "linalg/row_reader.hpp"
+#include "linalg/segment_sum.hpp"
 
 namespace pyoptim {
 namespace {
@@ -112,10 +115,45 @@ class CalledColumns final : public KernelColumns<double> {
   std::vector<double> values_;
 };
 
+/// Whether K v and K'v agree for a random v, which takes one plain read of the matrix. NaN or a
+/// pair of entries that differ would all but surely show.
+template <class T>
+bool is_plainly_symmetric(DenseView<T> matrix, const Team& team) {
+  if (matrix.row_stride == 1) std::swap(matrix.row_stride, matrix.column_stride);
+  if (matrix.column_stride != 1) return false;
+  constexpr Index group = 8;
+  const Index size = matrix.rows;
+  const auto& simd = simd::routines<T>();
+  Random random(0);
+  std::vector<double> probe(size);
+  for (double& entry : probe) entry = 1 + random.uniform();
+  std::vector<double> by_rows(size);
+  const auto add = [&](Index begin, Index end, double* sums, const Team& inner) {
+    std::array<const T*, group + simd::rows_ahead> rows{};
+    for (Index first = begin; first < end; first += group) {
+      inner.poll();
+      for (Index k = 0; k < std::ssize(rows); ++k)
+        rows[k] = matrix.data + (std::min(first + k, end - 1) * matrix.row_stride);
+      const Index count = std::min(group, end - first);
+      simd.dot_rows(rows.data(), count, probe.data(), size, &by_rows[first]);
+      simd.add_rows(rows.data(), &probe[first], count, size, sums);
+    }
+  };
+  const auto by_columns = sum_over_segments(size, size, 1.0 * size * size, team, add);
+  for (Index i = 0; i < size; ++i) {
+    const double diagonal = std::abs(matrix.data[i * (matrix.row_stride + 1)]);
+    if (!(std::abs(by_rows[i] - by_columns[i]) < 1e-8 * diagonal)) return false;
+  }
+  return true;
+}
+
 template <class T>
 std::unique_ptr<KernelMatrix<double>> stored_kernel(const DenseView<T>& matrix, Indices order,
                                                     const Team& team) {
-  require_symmetric(matrix, index_range(0, matrix.rows), team);
+  if (!is_plainly_symmetric(matrix, team)) {
+    require_finite(matrix, team);
+    require_symmetric(matrix, index_range(0, matrix.rows), team);
+  }
   return std::make_unique<GivenKernel<StoredColumns<T>>>(StoredColumns<T>(matrix, order),
                                                          KernelCost{1.5, 256, 512, 1, 1});
 }
@@ -153,7 +191,7 @@ template void require_symmetric(const DenseView<double>&, Indices, const Team&);
 std::unique_ptr<KernelMatrix<double>> precomputed_kernel(const MatrixView& matrix, Indices order,
                                                          const Team& team) {
   require(!is_sparse(matrix), "Sparse precomputed kernels are not supported.");
-  require_finite(matrix, team);
+  if (row_count(matrix) != column_count(matrix)) require_finite(matrix, team);
   require(row_count(matrix) == column_count(matrix),
           "Precomputed matrix must be a square matrix. Input is a ", row_count(matrix), "x",
           column_count(matrix), " matrix.");

@@ -82,10 +82,12 @@ void PreparedRows<T>::assign_dense(const MatrixView& data, Indices rows, Index b
   for (Index i = begin; i < end; ++i) {
     T* out = values_.data() + (i * stride_);
     const auto* floats = contiguous_row<float>(data, rows[i]);
-    const double norm =
-        floats != nullptr
-            ? routines_->shift_floats(floats, centre, function.scale, width, out)
-            : routines_->shift_doubles(reader.dense(rows[i]), centre, function.scale, width, out);
+    if (floats != nullptr) {
+      routines_->map_floats(floats, {centre}, function.scale, width, out);
+    } else {
+      routines_->map_doubles(reader.dense(rows[i]), {centre}, function.scale, width, out);
+    }
+    const double norm = routines_->row_norm(out, nullptr, nullptr, width);
     sizes_[i] = {norm, own_term(function.shape, norm, 0), width};
   }
 }

@@ -27,6 +27,40 @@ double product_cycles(Index products) {
   return static_cast<double>(products) * sizeof(T) / 100;
 }
 
+/// Some rows of an A with few columns, multiplied as the source writes them.
+template <class T>
+class NarrowPiece {
+ public:
+  NarrowPiece(Index columns, Index most_rows, const Team& team)
+      : columns_(columns),
+        depth_(std::min<Index>(most_rows, 128)),
+        team_(&team),
+        rows_((depth_ * columns) + simd_->lanes) {}
+
+  [[nodiscard]] Index depth() const { return depth_; }
+
+  /// Adds to the lower triangle, and to a little around it.
+  void add(const Source<T>& source, Interval rows, double* sums, Index stride) const {
+    constexpr Index strip = 8;
+    team_->poll();
+    source(rows, {0, columns_}, rows_.data());
+    std::fill_n(&rows_[rows.size() * columns_], simd_->lanes, T{0});
+    for (Index j = 0; j < columns_; j += strip) {
+      const Index top = j / simd_->lanes * simd_->lanes;
+      simd_->add_outer_products({&rows_[top], columns_}, {&rows_[j], columns_}, rows.size(), 1,
+                                columns_ - top,
+                                {sums + (j * stride) + top, std::min(strip, columns_ - j), stride});
+    }
+  }
+
+ private:
+  const simd::Routines<T>* simd_ = &simd::routines<T>();
+  Index columns_;
+  Index depth_;
+  const Team* team_;
+  Buffer<T> rows_;
+};
+
 /// Some rows of A, cut into panels of `group` columns.
 template <class T>
 class RowPiece {
@@ -34,7 +68,7 @@ class RowPiece {
   RowPiece(Index columns, Index most_rows, const Team& team)
       : columns_(columns),
         panels_(divide_up(columns, group)),
-        depth_(std::min<Index>(most_rows, panels_ <= 4 ? 128 : 1536 / sizeof(T))),
+        depth_(std::min<Index>(most_rows, 1536 / sizeof(T))),
         team_(&team),
         packed_(panels_ * group * depth_),
         scratch_(team.size() * band * columns) {
@@ -98,9 +132,15 @@ Table sum_outer_products(Index rows, Index columns, const Source<T>& source, con
   if (rows == 0 || columns == 0) return {columns, columns};
   const Index stride = round_up(columns, 16);
   const auto add = [&](Index begin, Index end, double* sums, const Team& inner) {
-    const RowPiece<T> piece(columns, end - begin, inner);
-    for (Index first = begin; first < end; first += piece.depth()) {
-      piece.add(source, {first, std::min(end, first + piece.depth())}, sums, stride);
+    const auto through = [&](const auto& piece) {
+      for (Index first = begin; first < end; first += piece.depth()) {
+        piece.add(source, {first, std::min(end, first + piece.depth())}, sums, stride);
+      }
+    };
+    if (columns > few_vectors) {
+      through(RowPiece<T>(columns, end - begin, inner));
+    } else {
+      through(NarrowPiece<T>(columns, end - begin, inner));
     }
   };
   const double cycles =

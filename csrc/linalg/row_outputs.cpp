@@ -55,6 +55,20 @@ void add_one(const Rows&, const View& view, Indices members, const double* slope
 
 }  // namespace
 
+void group_by_length(const Rows& rows, std::span<Index> members) {
+  constexpr Index run = 512;
+  constexpr Index longest = 63;
+  if (!rows.sparse() || rows.mean_length() > longest / 2) return;
+  for (Index first = 0; first < std::ssize(members); first += run) {
+    const auto part = slice(members, first, run);
+    const std::vector<Index> before(part.begin(), part.end());
+    std::array<Index, longest + 2> places{};
+    for (const Index row : before) ++places[std::min(rows.length(row), longest) + 1];
+    std::partial_sum(places.begin(), places.end(), places.begin());
+    for (const Index row : before) part[places[std::min(rows.length(row), longest)]++] = row;
+  }
+}
+
 RowOutputs::RowOutputs(const Rows& rows, Index outputs)
     : rows_(&rows),
       simd_(&rows.routines(static_cast<const double*>(nullptr))),

@@ -122,23 +122,6 @@ void Rows::add_each(Indices batch, const double* slopes, double factor, double* 
   });
 }
 
-void Rows::add_block(Index first, std::span<const double> amounts, double* sums) const {
-  const Index count = std::ssize(amounts);
-  std::visit(
-      [&]<class View>(const View& view) {
-        if constexpr (Sparse<View>) {
-          for (Index k = 0; k < count; ++k) {
-            if (amounts[k] != 0) add(first + k, amounts[k], sums);
-          }
-        } else {
-          std::array<decltype(view.data), block> starts{};
-          for (Index k = 0; k < count; ++k) starts[k] = view.data + ((first + k) * view.row_stride);
-          routines(view.data).add_rows(starts.data(), amounts.data(), count, columns_, sums);
-        }
-      },
-      view_);
-}
-
 Point Rows::norms(const Frame& frame, const Team& team) const {
   const double* gains = gains_of(&frame);
   const double* centre = centre_of(&frame);

@@ -6,6 +6,7 @@
 
 #include "base/team.hpp"
 #include "pyoptim/matrix.hpp"
+#include "simd/routines.hpp"
 
 namespace pyoptim {
 
@@ -35,6 +36,17 @@ class RowReader {
 
 bool is_sparse(const MatrixView& matrix);
 Index stored_count(const MatrixView& matrix);
+
+/// out = factor * (the mapped row), for either type of input
+template <class In, class Out>
+void map_row(const simd::Routines<Out>& simd, const In* in, const simd::ColumnMap& map,
+             double factor, Index length, Out* out) {
+  if constexpr (std::is_same_v<In, float>) {
+    simd.map_floats(in, map, factor, length, out);
+  } else {
+    simd.map_doubles(in, map, factor, length, out);
+  }
+}
 
 /// The start of a row that is stored as consecutive values of type T; otherwise null.
 template <class T>

@@ -57,9 +57,6 @@ class Rows {
                 const Frame* frame = nullptr) const;
   void add_each(Indices batch, const double* slopes, double factor, double* weights,
                 const Frame* frame = nullptr) const;
-  /// sums += amounts[k] * (row first + k), for up to `block` rows
-  void add_block(Index first, std::span<const double> amounts, double* sums) const;
-  static constexpr Index block = 8;
   static constexpr Index widest_narrow = 7;
 
   /// For each row, the sum of gains * (row - centre)^2.
@@ -93,10 +90,10 @@ class Rows {
   void read_dense(Index row, Index first, Index length, const double* centre, double scale,
                   T* out) const {
     if (const auto* floats = contiguous_row<float>(view_, row)) {
-      routines(out).shift_floats(floats + first, centre, scale, length, out);
+      map_row(routines(out), floats + first, {centre}, scale, length, out);
     } else {
-      routines(out).shift_doubles(contiguous_row<double>(view_, row) + first, centre, scale, length,
-                                  out);
+      map_row(routines(out), contiguous_row<double>(view_, row) + first, {centre}, scale, length,
+              out);
     }
   }
 
@@ -111,7 +108,7 @@ class Rows {
   template <class Body>
   [[nodiscard]] Point sum_over(Index width, const Team& team, const Body& body) const {
     constexpr Index entries_between_polls = 1'000'000;
-    const Index run = round_up(divide_up(entries_between_polls, mean_length_ + 10), block);
+    const Index run = round_up(divide_up(entries_between_polls, mean_length_ + 10), 8);
     const auto segment = [&](Index begin, Index end, double* totals, const Team& inner) {
       for (Index first = begin; first < end; first += run) {
         if (first > begin) inner.poll();

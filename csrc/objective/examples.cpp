@@ -2,6 +2,8 @@
 
 #include <array>
 
+#include "linalg/row_outputs.hpp"
+#include "objective/loss_batch.hpp"
 #include "objective/losses.hpp"
 
 namespace pyoptim {
@@ -27,6 +29,10 @@ void check_examples(const Examples& examples) {
   }
 }
 
+std::vector<Index> weighted_rows(const Examples& examples) {
+  return members_of(*examples.rows, [&](Index row) { return examples.weight(row) > 0; });
+}
+
 double steepest_row(const Examples& examples, const Frame& frame, double intercept_gain,
                     const Team& team) {
   const Point norms = examples.rows->norms(frame, team);
@@ -37,29 +43,36 @@ double steepest_row(const Examples& examples, const Frame& frame, double interce
   return steepest * traits_of(examples.loss).most_curvature;
 }
 
-Evaluation mean_loss(const Examples& examples, std::span<const double> x, double count,
-                     const Team& team) {
+Evaluation mean_loss(const Examples& examples, Indices members, std::span<const double> x,
+                     double count, const Team& team) {
+  static_assert(RowOutputs::longest_batch <= LossBatch::longest);
   const Rows& rows = *examples.rows;
   const Index columns = rows.columns();
   const double intercept = std::ssize(x) > columns ? x[columns] : 0;
-  Point totals = with_loss(examples.loss, [&](const auto& loss) {
-    return rows.sum_over(columns + 2, team, [&](Index begin, Index end, double* out) {
-      std::array<double, Rows::block> slopes{};
-      for (Index first = begin; first < end; first += Rows::block) {
-        const Index size = std::min(Rows::block, end - first);
-        for (Index k = 0; k < size; ++k) slopes[k] = rows.dot(first + k, x.data()) + intercept;
-        for (Index k = 0; k < size; ++k) {
-          const double prediction = slopes[k];
-          const double target = examples.target(first + k);
-          const double weight = examples.weight(first + k);
-          slopes[k] = weight > 0 ? weight * loss.slope(prediction, target) : 0;
-          out[columns] += slopes[k];
-          out[columns + 1] += weight > 0 ? weight * loss.value(prediction, target) : 0;
-        }
-        rows.add_block(first, std::span(slopes).first(size), out);
+  const auto add = [&](Index begin, Index end, double* out, const Team& inner) {
+    RowOutputs products(rows, 1);
+    std::array<std::array<double, LossBatch::longest>, 5> arrays;  // NOLINT(*-init)
+    auto& [targets, weights, predictions, slopes, curvatures] = arrays;
+    for (Index first = begin, done = 1; first < end; first += products.batch_size(), ++done) {
+      if (done % 64 == 0) inner.poll();
+      const Index size = std::min(products.batch_size(), end - first);
+      products.multiply(members.subspan(first), size, x.data(), predictions.data());
+      for (Index k = 0; k < size; ++k) {
+        predictions[k] += intercept;
+        targets[k] = examples.target(members[first + k]);
+        weights[k] = examples.weight(members[first + k]);
       }
-    });
-  });
+      out[columns + 1] += derive_losses(examples.loss,
+                                        {size, targets.data(), weights.data(), predictions.data(),
+                                         slopes.data(), curvatures.data()},
+                                        true, rows.routines(out));
+      out[columns] += std::reduce(slopes.begin(), slopes.begin() + size);
+      products.add(members.subspan(first, size), slopes.data(), out);
+    }
+  };
+  const double cycles =
+      (rows.sparse() ? 3.0 : 0.6) * (rows.mean_length() + 20) * std::ssize(members);
+  Point totals = sum_over_segments(std::ssize(members), columns + 2, cycles, team, add);
   for (double& total : totals) total /= count;
   const double value = totals.back();
   totals.resize(x.size());

@@ -34,6 +34,9 @@ struct Examples {
 /// Refuses targets, weights and widths that do not suit the rows or the loss.
 void check_examples(const Examples& examples);
 
+/// The rows whose weight is above zero, in the order that is quickest to read.
+std::vector<Index> weighted_rows(const Examples& examples);
+
 /// The largest curvature that one row's loss can have in a frame. `intercept_gain` is 0 without
 /// one.
 double steepest_row(const Examples& examples, const Frame& frame, double intercept_gain,
@@ -44,9 +47,9 @@ struct Evaluation {
   Point gradient;
 };
 
-/// The sum of weight * loss over the rows, divided by `count`, and its gradient, from one read of
-/// the rows. An entry of x after the last column is an intercept.
-Evaluation mean_loss(const Examples& examples, std::span<const double> x, double count,
-                     const Team& team);
+/// The sum of weight * loss over `members`, divided by `count`, and its gradient, from one read of
+/// those rows. An entry of x after the last column is an intercept.
+Evaluation mean_loss(const Examples& examples, Indices members, std::span<const double> x,
+                     double count, const Team& team);
 
 }  // namespace pyoptim

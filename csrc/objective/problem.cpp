@@ -86,6 +86,7 @@ LinearProblem::LinearProblem(const Minimization& task, const LinearObjective& ob
   check_examples(examples_);
   require(size() == rows_.columns(), "x0 has ", size(), " entries, but X has ", rows_.columns(),
           " columns.");
+  members_ = weighted_rows(examples_);
   if (objective.weights.empty()) return;
   const double total = std::accumulate(objective.weights.begin(), objective.weights.end(), 0.0);
   require(total > 0 && std::isfinite(total), "The weights must have a finite sum above zero.");
@@ -93,7 +94,7 @@ LinearProblem::LinearProblem(const Minimization& task, const LinearObjective& ob
 }
 
 Evaluation LinearProblem::evaluate(const Point& x) {
-  return mean_loss(examples_, x, rows_.count(), team());
+  return mean_loss(examples_, members_, x, rows_.count(), team());
 }
 
 Point LinearProblem::curvature_times(const Point& direction) {
@@ -102,7 +103,7 @@ Point LinearProblem::curvature_times(const Point& direction) {
   squares.loss = {LossType::half_squared};
   squares.targets = zeros;
   const double curvature = traits_of(examples_.loss).most_curvature;
-  return mean_loss(squares, direction, rows_.count() / curvature, team()).gradient;
+  return mean_loss(squares, members_, direction, rows_.count() / curvature, team()).gradient;
 }
 
 Point LinearProblem::curvature_diagonal() const {

@@ -71,6 +71,7 @@ class LinearProblem final : public Problem {
 
   /// The weights have a mean of 1.
   [[nodiscard]] const Examples& examples() const { return examples_; }
+  [[nodiscard]] const std::vector<Index>& members() const { return members_; }
   [[nodiscard]] bool smooth() const override { return traits_of(examples_.loss).smooth; }
 
  private:
@@ -80,6 +81,7 @@ class LinearProblem final : public Problem {
 
   Rows rows_;
   Examples examples_;
+  std::vector<Index> members_;
 };
 
 class QuadraticProblem final : public Problem {

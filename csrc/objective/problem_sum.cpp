@@ -124,8 +124,7 @@ std::unique_ptr<LossSum> loss_sum_of(Problem& problem) {
   const auto* linear = dynamic_cast<const LinearProblem*>(&problem);
   if (linear == nullptr) return std::make_unique<WholeSum>(problem);
   const Examples& examples = linear->examples();
-  std::vector<Index> members =
-      members_of(*examples.rows, [&](Index row) { return examples.weight(row) > 0; });
+  std::vector<Index> members = linear->members();
   const RowTerms terms(examples.loss, 1, std::ssize(members));
   for (Index i = 0; i < std::ssize(members); ++i) {
     terms.targets[i] = examples.target(members[i]);

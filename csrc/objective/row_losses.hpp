@@ -8,24 +8,6 @@
 
 namespace pyoptim {
 
-/// Puts short sparse rows of one length next to each other, within runs that stay in the cache. The
-/// processor then foresees where each loop over a row ends, which halves its cost.
-void group_by_length(const Rows& rows, std::span<Index> members);
-
-/// The rows that are `wanted`, in the order that is quickest to read.
-template <class Wanted>
-std::vector<Index> members_of(const Rows& rows, const Wanted& wanted) {
-  std::vector<Index> members(rows.count());
-  Index count = 0;
-  for (Index row = 0; row < rows.count(); ++row) {
-    members[count] = row;
-    count += static_cast<Index>(wanted(row));
-  }
-  members.resize(count);
-  group_by_length(rows, members);
-  return members;
-}
-
 /// Predictions are (row - centre) . w + b, and are kept, so that a line search reads no row.
 class RowLosses final : public RowSum {
  public:

@@ -6,20 +6,6 @@
 
 namespace pyoptim {
 
-void group_by_length(const Rows& rows, std::span<Index> members) {
-  constexpr Index run = 512;
-  constexpr Index longest = 63;
-  if (!rows.sparse() || rows.mean_length() > longest / 2) return;
-  for (Index first = 0; first < std::ssize(members); first += run) {
-    const auto part = slice(members, first, run);
-    const std::vector<Index> before(part.begin(), part.end());
-    std::array<Index, longest + 2> places{};
-    for (const Index row : before) ++places[std::min(rows.length(row), longest) + 1];
-    std::partial_sum(places.begin(), places.end(), places.begin());
-    for (const Index row : before) part[places[std::min(rows.length(row), longest)]++] = row;
-  }
-}
-
 std::unique_ptr<RowLosses> RowLosses::subset(Indices positions, double factor) const {
   RowTerms terms = terms_.subset(positions);
   for (double& weight : terms.weights) weight *= factor;

@@ -3,47 +3,12 @@
 #include <array>
 #include <utility>
 
+#include "objective/loss_batch.hpp"
+
 namespace pyoptim {
 namespace {
 
-using Scratch = std::array<double, RowTerms::longest>;
-
-template <class Loss>
-double derive_each(Loss loss, const RowTerms& terms, const TermBatch& batch, bool with_value) {
-  const double* __restrict y = &terms.targets[batch.first];
-  const double* __restrict weights = &terms.weights[batch.first];
-  const double* __restrict p = batch.predictions;
-  for (Index i = 0; i < batch.count; ++i) {
-    batch.slopes[i] = weights[i] * loss.slope(p[i], y[i]);
-    batch.curvatures[i] = weights[i] * loss.curvature(p[i], y[i]);
-  }
-  double sum = 0;
-  for (Index i = 0; with_value && i < batch.count; ++i) sum += weights[i] * loss.value(p[i], y[i]);
-  return sum;
-}
-
-double derive_each(losses::Logistic, const RowTerms& terms, const TermBatch& batch,
-                   bool with_value) {
-  using losses::Logistic;
-  const double* __restrict y = &terms.targets[batch.first];
-  const double* __restrict weights = &terms.weights[batch.first];
-  const double* __restrict p = batch.predictions;
-  Scratch odds{};
-  for (Index i = 0; i < batch.count; ++i) odds[i] = -std::abs(p[i]);
-  terms.simd->exponentials(odds.data(), batch.count);
-  for (Index i = 0; i < batch.count; ++i) {
-    const double likelier = 1 / (1 + odds[i]);
-    batch.slopes[i] = weights[i] * Logistic::slope_from(odds[i], likelier, p[i], y[i]);
-    batch.curvatures[i] = weights[i] * Logistic::curvature_from(odds[i], likelier);
-  }
-  if (!with_value) return 0;
-  terms.simd->logarithms_of_one_plus(odds.data(), batch.count);
-  double sum = 0;
-  for (Index i = 0; i < batch.count; ++i) {
-    sum += weights[i] * Logistic::value_from(odds[i], p[i], y[i]);
-  }
-  return sum;
-}
+using Scratch = std::array<double, LossBatch::longest>;
 
 double derive_rounded(const RowTerms& terms, const TermBatch& batch, bool with_value) {
   const losses::Rounded loss = terms.rounded();
@@ -138,8 +103,10 @@ RowTerms::RowTerms(const Loss& given, Index output_count, Index rows, double fir
 double RowTerms::derive(const TermBatch& batch, bool with_value) const {
   if (outputs > 1) return derive_softmax(*this, batch, with_value);
   if (kinked()) return derive_rounded(*this, batch, with_value);
-  return with_loss(loss,
-                   [&](const auto& typed) { return derive_each(typed, *this, batch, with_value); });
+  return derive_losses(loss,
+                       {batch.count, &targets[batch.first], &weights[batch.first],
+                        batch.predictions, batch.slopes, batch.curvatures},
+                       with_value, *simd);
 }
 
 Audit RowTerms::audit(const TermBatch& batch, double share) const {

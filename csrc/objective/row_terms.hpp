@@ -21,9 +21,6 @@ struct TermBatch {
 };
 
 struct RowTerms {
-  /// The most values in a batch with one output.
-  static constexpr Index longest = 128;
-
   /// The arrays are left for the caller to fill. Copies share them.
   RowTerms(const Loss& given, Index output_count, Index rows, double first_band = 1);
 

@@ -65,6 +65,13 @@ struct Factor {
   Count stride;
 };
 
+/// x becomes (x * scale - shift) - drift. With no scales, it becomes x - shift.
+struct ColumnMap {
+  const double* shifts;
+  const double* scales = nullptr;
+  const double* drifts = nullptr;
+};
+
 /// Sums of x and of x^2.
 struct Powers {
   double first;
@@ -141,10 +148,13 @@ struct Routines {
   /// sums[r] += x . (row r of the matrix)
   void (*add_dots)(const T* x, const double* matrix, Count rows, Count stride, Count length,
                    double* sums);
-  /// out = (in - centre) * scale, whose squared norm is returned
-  double (*shift_doubles)(const double* in, const double* centre, double scale, Count length,
-                          T* out);
-  double (*shift_floats)(const float* in, const double* centre, double scale, Count length, T* out);
+  /// out = factor * (the mapped row). The two must not overlap.
+  void (*map_doubles)(const double* in, const ColumnMap&, double factor, Count length, T* out);
+  void (*map_floats)(const float* in, const ColumnMap&, double factor, Count length, T* out);
+  /// For the columns of a block with no gaps: the sums of factors[r] * x, then those of
+  /// share * |x|, then those of x^2.
+  void (*column_totals)(const double* block, const double* factors, Count rows, Count length,
+                        double share, double* totals);
 
   /// (row - centre) . weights. The centre may be null.
   double (*dot_row)(const T* row, const double* centre, const double* weights, Count length);

@@ -9,7 +9,6 @@ template <class T>
 void add_rows(const T* const* rows, const double* weights, Count row_count, Count length,
               double* sums) {
   constexpr Count step = lanes<double>;
-  const Count whole = length / step * step;
   Count r = 0;
   const auto groups = [&]<int Rows>() {
     for (; r + Rows <= row_count; r += Rows) {
@@ -19,13 +18,20 @@ void add_rows(const T* const* rows, const double* weights, Count row_count, Coun
         row[k] = rows[r + k];
         weight[k] = weights[r + k];
       });
-      for (Count i = 0; i < whole; i += step) {
+      const auto total = [&](Count i) {
         Vector<double> sum = load(sums + i);
         unrolled<Rows>([&](auto k) { sum = xsimd::fma(weight[k], load_widened(row[k] + i), sum); });
-        sum.store_unaligned(sums + i);
+        return sum;
+      };
+      if (length >= step) {
+        // The last vector ends with the row, so it is read before its neighbour is written.
+        const Vector<double> last = total(length - step);
+        for (Count i = 0; i + step < length; i += step) total(i).store_unaligned(sums + i);
+        last.store_unaligned(sums + length - step);
+        continue;
       }
-      // The last few go through vectors too, so that they round the same way.
-      for (Count i = whole; i < length; ++i) {
+      // These go through vectors too, so that they round the same way.
+      for (Count i = 0; i < length; ++i) {
         Vector<double> sum(sums[i]);
         unrolled<Rows>(
             [&](auto k) { sum = xsimd::fma(weight[k], Vector<double>(row[k][i]), sum); });
@@ -64,25 +70,6 @@ void add_dots(const T* x, const double* matrix, Count rows, Count stride, Count 
   groups.template operator()<6>();
   groups.template operator()<2>();
   groups.template operator()<1>();
-}
-
-template <class In, class T>
-double shift_row(const In* in, const double* centre, double scale, Count length, T* out) {
-  // Plain loops: the compiler vectorises conversions better than xsimd does.
-  for (Count k = 0; k < length; ++k) out[k] = static_cast<T>((in[k] - centre[k]) * scale);
-  constexpr Count step = lanes<double>;
-  Vector<double> even(0.0);
-  Vector<double> odd(0.0);
-  Count k = 0;
-  for (; k + (2 * step) <= length; k += 2 * step) {
-    const Vector<double> first = load_widened(out + k);
-    const Vector<double> second = load_widened(out + k + step);
-    even = xsimd::fma(first, first, even);
-    odd = xsimd::fma(second, second, odd);
-  }
-  double norm = k > 0 ? xsimd::reduce_add(even + odd) : 0;
-  for (; k < length; ++k) norm += static_cast<double>(out[k]) * out[k];
-  return norm;
 }
 
 }  // namespace pyoptim::simd::PYOPTIM_TARGET_NAMESPACE

@@ -6,6 +6,7 @@
 #include "simd/pair_search.hpp"
 #include "simd/products.hpp"
 #include "simd/row_batches.hpp"
+#include "simd/row_blocks.hpp"
 #include "simd/row_steps.hpp"
 #include "simd/row_sums.hpp"
 #include "simd/transpose.hpp"
@@ -26,8 +27,9 @@ constexpr Routines<T> table{
     .scatter_columns = scatter_columns<T>,
     .add_rows = add_rows<T>,
     .add_dots = add_dots<T>,
-    .shift_doubles = shift_row<double, T>,
-    .shift_floats = shift_row<float, T>,
+    .map_doubles = map_row<double, T>,
+    .map_floats = map_row<float, T>,
+    .column_totals = column_totals,
     .dot_row = dot_row<T>,
     .add_row = add_row<T>,
     .row_norm = row_norm<T>,

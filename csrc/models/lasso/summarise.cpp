@@ -1,5 +1,6 @@
 // Reads rows into their summary.
 #include "linalg/column_products.hpp"
+#include "linalg/row_reader.hpp"
 #include "models/lasso/row_summary.hpp"
 
 namespace pyoptim::lasso {
@@ -78,8 +79,7 @@ class ShiftedRows {
   void write_row(Index k, double* out) const {
     const Index i = row(k);
     const double root = roots_.empty() ? 1 : roots_[k];
-    const T* in = x_.data + (i * x_.row_stride);
-    for (Index j = 0; j < x_.columns; ++j) out[j] = (in[j] - shifts_[j]) * root;
+    map_row(*simd_, x_.data + (i * x_.row_stride), {shifts_.data()}, root, x_.columns, out);
     const Index ones = std::ssize(shifts_);
     for (Index j = x_.columns; j < ones; ++j) out[j] = (value(i, j) - shifts_[j]) * root;
     out[ones] = root;
@@ -107,6 +107,7 @@ class ShiftedRows {
     }
   }
 
+  const simd::Routines<double>* simd_ = &simd::routines<double>();
   DenseView<T> x_;
   DenseView<double> y_;
   Index first_ = 0;

@@ -18,10 +18,10 @@ void read_block(const DenseView<T>& view, const Design& design, Interval rows, I
   const T* data = view.data + (columns.begin * view.column_stride);
   const auto centred = [&](Index j, double x) { return ((x * scales[j]) - shifts[j]) - drifts[j]; };
   if (view.column_stride == 1 && width >= 8) {
+    const auto& simd = simd::routines<double>();
     for (Index i = rows.begin; i < rows.end; ++i, out += width) {
-      const T* row = data + (kept.place(i) * view.row_stride);
-      const double root = kept.root(i);
-      for (Index j = 0; j < width; ++j) out[j] = centred(j, row[j]) * root;
+      map_row(simd, data + (kept.place(i) * view.row_stride), {shifts, scales, drifts},
+              kept.root(i), width, out);
     }
     return;
   }
@@ -47,10 +47,13 @@ void read_block(const CsrView<T, Column>&, const Design& design, Interval rows, 
   }
 }
 
-/// For each column, the weighted mean, the sum of `term(entry)`, and if it is sparse, the share of
-/// the weight that its stored entries have. The drifts must be zero.
-template <class Term>
-Table column_sums(const Design& design, const Term& term, const Team& team) {
+/// The columns of the table that `column_sums` makes.
+enum Total : std::uint8_t { mean, magnitude, squares, stored_share, totals };
+
+/// For each column, the weighted mean, the mean size and the sum of squares of its entries, and if
+/// it is sparse, the share of the weight that its stored entries have. The drifts must be zero.
+Table column_sums(const Design& design, const Team& team) {
+  const double share = 1.0 / static_cast<double>(design.rows());
   const Index width = design.columns();
   const WeightedRows& kept = design.weighted_rows();
   const auto add_sparse = [&](Index begin, Index end, double* sums, const Team& inner) {
@@ -59,32 +62,32 @@ Table column_sums(const Design& design, const Term& term, const Team& team) {
       if (i % 256 == 0) inner.poll();
       const double root = kept.root(i);
       for (const auto& [column, value] : reader.row(i)) {
-        sums[column] += root * value;
-        sums[width + column] += term(value);
-        sums[(2 * width) + column] += root * root;
+        sums[(mean * width) + column] += root * value;
+        sums[(magnitude * width) + column] += share * std::abs(value);
+        sums[(squares * width) + column] += value * value;
+        sums[(stored_share * width) + column] += root * root;
       }
     }
   };
   const auto add_dense = [&](Index begin, Index end, double* sums, const Team& inner) {
+    const auto& simd = simd::routines<double>();
     const Buffer<double> block(design.block_rows() * width);
+    std::vector<double> roots(design.block_rows());
+    std::vector<double> part(stored_share * width);
     for (Index first = begin; first < end; first += design.block_rows()) {
       inner.poll();
       const Interval rows{first, std::min(end, first + design.block_rows())};
       design.read(rows, {0, width}, block.data());
-      for (Index i = 0; i < rows.size(); ++i) {
-        const double* __restrict row = &block[i * width];
-        const double root = kept.root(first + i);
-        for (Index j = 0; j < width; ++j) {
-          sums[j] += root * row[j];
-          sums[width + j] += term(row[j]);
-        }
-      }
+      for (Index i = 0; i < rows.size(); ++i) roots[i] = kept.root(first + i);
+      simd.column_totals(block.data(), roots.data(), rows.size(), width, share, part.data());
+      simd.add_row(part.data(), nullptr, nullptr, 1, std::ssize(part), sums);
     }
   };
   const auto sum = [&](const auto& add) {
-    return sum_over_segments(design.rows(), 3 * width, 4 * design.entries(), team, add);
+    return sum_over_segments(design.rows(), totals * width,
+                             (design.sparse() ? 4 : 1) * design.entries(), team, add);
   };
-  return {width, 3, design.sparse() ? sum(add_sparse) : sum(add_dense)};
+  return {width, totals, design.sparse() ? sum(add_sparse) : sum(add_dense)};
 }
 
 }  // namespace
@@ -120,21 +123,22 @@ Design::Design(const MatrixView& matrix, const WeightedRows& rows, bool centre, 
       spreads(scales.size()),
       matrix_(matrix),
       rows_(&rows) {
-  const double share = 1.0 / static_cast<double>(this->rows());
-  const Table raw = column_sums(*this, [=](double x) { return share * std::abs(x); }, team);
-  const bool finite = std::ranges::all_of(raw.column(1), [](double x) { return std::isfinite(x); });
+  const Table raw = column_sums(*this, team);
+  const bool finite =
+      std::ranges::all_of(raw.column(magnitude), [](double x) { return std::isfinite(x); });
   if (!finite || this->rows() < row_count(matrix)) require_finite(matrix, team);
   require(finite, "Input X has repeated entries whose sum overflows.");
   for (Index j = 0; j < columns(); ++j) {
-    if (raw(j, 1) > 0) scales[j] = 1 / power_of_two_scale(raw.column(1).subspan(j, 1));
-    if (!centre || (sparse() && raw(j, 2) <= 0.5)) continue;
-    shifts[j] = raw(j, 0) * scales[j];
+    if (raw(j, magnitude) > 0)
+      scales[j] = 1 / power_of_two_scale(raw.column(magnitude).subspan(j, 1));
+    if (!centre || (sparse() && raw(j, stored_share) <= 0.5)) continue;
+    shifts[j] = raw(j, mean) * scales[j];
     shifted_columns_.push_back(j);
   }
-  const Table shifted = column_sums(*this, [](double x) { return x * x; }, team);
+  const Table shifted = column_sums(*this, team);
   for (Index j = 0; j < columns(); ++j) {
-    drifts[j] = centre ? shifted(j, 0) : 0;
-    spreads[j] = std::sqrt(std::max(shifted(j, 1) - (drifts[j] * drifts[j]), 0.0));
+    drifts[j] = centre ? shifted(j, mean) : 0;
+    spreads[j] = std::sqrt(std::max(shifted(j, squares) - (drifts[j] * drifts[j]), 0.0));
   }
 }
 
@@ -152,7 +156,7 @@ Design Design::evenly_scaled() const {
 
 double Design::entries() const { return static_cast<double>(stored_count(matrix_) + (4 * rows())); }
 
-Index Design::block_rows() const { return std::clamp<Index>(12288 / columns() / 8, 1, 32) * 8; }
+Index Design::block_rows() const { return std::clamp<Index>(3072 / columns() / 8, 1, 32) * 8; }
 
 double Design::precision() const {
   const auto spacing = []<class T>(const T*) -> double { return 2 * unit_roundoff<T>; };

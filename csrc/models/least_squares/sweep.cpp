@@ -38,7 +38,7 @@ void add_dense(const Design& design, const Trials& trials, Interval all, double*
   const Index height = design.block_rows();
   const Buffer<double> block(height * width);
   TargetBlock targets(trials, height);
-  std::vector<const double*> starts(height);
+  std::vector<const double*> starts(height + simd::rows_ahead, block.data());
   for (Index i = 0; i < height; ++i) starts[i] = &block[i * width];
   std::vector<double> residuals;
   for (Index first = all.begin; first < all.end; first += height) {
@@ -48,8 +48,8 @@ void add_dense(const Design& design, const Trials& trials, Interval all, double*
     targets.load(rows);
     for (Index t = 0; t < trials.weights.columns; ++t) {
       double* own = sums + (t * (width + extra_sums));
-      residuals.assign(rows.size(), 0);
-      simd.add_dots(trials.weights.column(t).data(), block.data(), rows.size(), width, width,
+      residuals.resize(rows.size());
+      simd.dot_rows(starts.data(), rows.size(), trials.weights.column(t).data(), width,
                     residuals.data());
       for (Index i = 0; i < rows.size(); ++i) residuals[i] = targets(i, t) - residuals[i];
       simd.add_rows(starts.data(), residuals.data(), rows.size(), width, own);

@@ -1,7 +1,7 @@
 #include "models/linear/proximal.hpp"
 
 #include "solvers/coordinate/gram_solver.hpp"
-#include "solvers/newton/line_search.hpp"
+#include "solvers/line_search.hpp"
 
 namespace pyoptim::linear {
 namespace {
@@ -170,7 +170,7 @@ double ProximalIterate::search(Point target) {
     if (rise <= (1e-3 * step * std::min(promised, 0.0)) + noise) break;
     // Halving alone could stop short of the same kink at every step.
     const bool searches = step == 1 && promised < 0;
-    step = searches ? std::min(newton::find_level(look, promised, -0.1 * promised), 0.9) : step / 8;
+    step = searches ? std::min(find_level(look, promised, -0.1 * promised), 0.9) : step / 8;
     if (step < 1e-60) step = 0;
     for (Index j = 0; j < std::ssize(x_); ++j) {
       target[j] = std::clamp(x_[j] + (step * direction[j]), terms_[j].lower, terms_[j].upper);

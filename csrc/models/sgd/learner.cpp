@@ -173,7 +173,7 @@ double Learner::held_out_score(const Point& x) const {
 /// The objective, with the gradient of the loss.
 Evaluation Learner::objective_at(const Point& x, const Team& team) const {
   const Index count = loop_.examples.rows->count() - std::ssize(data_->held_out);
-  Evaluation found = mean_loss(loop_.examples, x, count, team);
+  Evaluation found = mean_loss(loop_.examples, weighted_rows(loop_.examples), x, count, team);
   found.value += penalty_of(x);
   return found;
 }

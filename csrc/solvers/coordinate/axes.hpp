@@ -23,8 +23,10 @@ class Axes {
   virtual double promise(Index j) = 0;
   /// For the record. It has no effect on later moves.
   virtual Assessment observe() = 0;
-  /// The value and the optimality, computed afresh, at the end of a sweep.
+  /// The value and the optimality at the end of a sweep. They may come from running quantities.
   virtual Assessment assess() = 0;
+  /// The latest of those, computed afresh if it was not.
+  virtual Assessment confirm(const Assessment& latest) { return latest; }
   /// Whether a direction off the axes is seen to lead further down.
   virtual bool is_trapped() { return false; }
 

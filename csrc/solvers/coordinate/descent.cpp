@@ -55,8 +55,10 @@ Solution coordinate_descent(const Minimization& task, const CoordinateOptions& o
     const bool bounded =
         sweep(*axes, order, options.order == CoordinateOrder::greedy, tracker, team);
     assessment = axes->assess();
+    if (tracker.within_tolerance(assessment)) assessment = axes->confirm(assessment);
     status = bounded ? tracker.report_descent(axes->position(), assessment) : Status::unbounded;
   }
+  assessment = axes->confirm(assessment);
   std::string advice;
   if (status == Status::converged && axes->is_trapped()) {
     status = Status::stalled;

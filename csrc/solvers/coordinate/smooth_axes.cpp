@@ -1,9 +1,17 @@
 // Axes along which the slope and the curvature are known.
 #include "linalg/moments.hpp"
+#include "objective/problem_sum.hpp"
 #include "solvers/coordinate/axes.hpp"
 
 namespace pyoptim {
 namespace {
+
+/// Refuses a column whose curvature has underflowed.
+void require_curvature(const LinearProblem& problem, const Point& curvatures) {
+  if (problem.regularizer().curvature() > 0 || std::ranges::min(curvatures) >= 1e-300) return;
+  const Examples& examples = problem.examples();
+  require_no_underflow(column_moments(*examples.rows, examples.weights, problem.team()));
+}
 
 class SmoothAxes : public Axes {
  public:
@@ -37,6 +45,7 @@ class SmoothAxes : public Axes {
     double curvature = 0;
   };
 
+  [[nodiscard]] Problem& problem() const { return *problem_; }
   [[nodiscard]] const Regularizer& regularizer() const { return problem_->regularizer(); }
 
   /// The minimum of the loss's quadratic model plus the regularizer. It may be infinite.
@@ -66,25 +75,75 @@ class SmoothAxes : public Axes {
   Index sweeps_ = 0;
 };
 
+/// For a loss whose Hessian is constant and at hand, so that a step reads one row of that.
 class QuadraticAxes final : public SmoothAxes {
  public:
-  explicit QuadraticAxes(QuadraticProblem& problem)
+  /// `hessian` may be a view of `storage`.
+  QuadraticAxes(Problem& problem, Rows hessian, Point diagonal, Point storage = {})
       : SmoothAxes(problem),
-        quadratic_(&problem),
-        diagonal_(problem.diagonal()),
-        gradient_(problem.loss_at(x_).gradient) {}
+        storage_(std::move(storage)),
+        hessian_(std::move(hessian)),
+        diagonal_(std::move(diagonal)) {
+    refresh();
+  }
+
+  /// The loss changes by the move times the mean of the gradients at its two ends.
+  Assessment assess() override {
+    double loss = base_.value;
+    for (Index j = 0; j < std::ssize(x_); ++j)
+      loss += (x_[j] - origin_[j]) * (gradient_[j] + base_.gradient[j]) / 2;
+    const Assessment running{loss + regularizer().value(x_),
+                             regularizer().violation(x_, gradient_)};
+    // Both carry rounding in proportion to what they were at the last refresh.
+    const bool sound = running.optimality > 1e-5 * base_optimality_ &&
+                       std::abs(loss) >= 1e-5 * std::abs(base_.value) && std::isfinite(loss);
+    return sound ? running : confirm(running);
+  }
+
+  Assessment confirm(const Assessment&) override {
+    refresh();
+    return observe();
+  }
 
  private:
   Derivatives derivatives(Index j) override { return {gradient_[j], diagonal_[j]}; }
-  void shift(Index j, double change) override {
-    quadratic_->matrix().add(j, change, gradient_.data());
+  void shift(Index j, double change) override { hessian_.add(j, change, gradient_.data()); }
+  void refresh() override {
+    origin_ = x_;
+    base_ = problem().loss_at(x_);
+    base_optimality_ = observe().optimality;
+    gradient_ = base_.gradient;
   }
-  void refresh() override { gradient_ = quadratic_->loss_at(x_).gradient; }
 
-  QuadraticProblem* quadratic_;
+  Point storage_;
+  Rows hessian_;
   Point diagonal_;
   Point gradient_;
+  Point origin_;
+  Evaluation base_;
+  double base_optimality_ = 0;
 };
+
+/// Null if the Gram matrix would cost more than a few dozen sweeps over the columns, or take more
+/// memory than they do, or if its entries leave the range of float64.
+std::unique_ptr<Axes> gram_axes(LinearProblem& problem) {
+  constexpr double most_sweeps = 30;
+  const Index size = problem.size();
+  const auto sum = loss_sum_of(problem);
+  const Workload work = sum->workload();
+  const double row_cycles = std::min(work.block_cycles(size, false), work.pair_cycles(size, size));
+  if (size * size > work.entries || row_cycles * work.rows > 3 * most_sweeps * work.pass_cycles(1))
+    return nullptr;
+  sum->move_to(Point(size));
+  Table gram = sum->hessian(index_range(0, size), {});
+  Point diagonal(size);
+  for (Index j = 0; j < size; ++j) diagonal[j] = gram(j, j);
+  if (!(std::reduce(diagonal.begin(), diagonal.end()) < 1e300)) return nullptr;
+  require_curvature(problem, diagonal);
+  Rows hessian(DenseView<double>{gram.values.data(), size, size}, problem.team());
+  return std::make_unique<QuadraticAxes>(problem, std::move(hessian), std::move(diagonal),
+                                         std::move(gram.values));
+}
 
 /// Columns and residuals carry the roots of the rows' weights, so that a step is two plain passes.
 class LeastSquaresAxes final : public SmoothAxes {
@@ -96,9 +155,7 @@ class LeastSquaresAxes final : public SmoothAxes {
         columns_(examples_.rows->transposed(roots_, problem.team())),
         curvatures_(columns_.norms({}, problem.team())),
         residuals_(roots_.size()) {
-    if (regularizer().curvature() == 0 && std::ranges::min(curvatures_) < 1e-300) {
-      require_no_underflow(column_moments(*examples_.rows, examples_.weights, problem.team()));
-    }
+    require_curvature(problem, curvatures_);
     refresh();
   }
 
@@ -206,13 +263,14 @@ std::unique_ptr<Axes> linear_axes(LinearProblem& problem) {
           "StochasticGradientDescent.");
   const LossType type = problem.examples().loss.type;
   if (type == LossType::squared || type == LossType::half_squared) {
+    if (auto axes = gram_axes(problem)) return axes;
     return std::make_unique<LeastSquaresAxes>(problem);
   }
   return std::make_unique<LossAxes>(problem);
 }
 
 std::unique_ptr<Axes> quadratic_axes(QuadraticProblem& problem) {
-  return std::make_unique<QuadraticAxes>(problem);
+  return std::make_unique<QuadraticAxes>(problem, problem.matrix(), problem.diagonal());
 }
 
 }  // namespace pyoptim

@@ -60,6 +60,11 @@ Solution accelerate(Problem& problem, Tracker& tracker) {
   auto status = tracker.begin(assessment);
   LineSearch search(problem, assessment.value);
   const double bottom = -1e30 * (1 + std::abs(assessment.value));
+  if (!status && dynamic_cast<LinearProblem*>(&problem) != nullptr &&
+      !problem.regularizer().has_kinks()) {
+    status = follow_conjugates(problem, search.gains(), tracker, x);
+    assessment = problem.assess(x);
+  }
   Point ahead = x;
   double weight = 1;
   while (!status) {

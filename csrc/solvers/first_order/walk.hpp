@@ -46,6 +46,11 @@ std::unique_ptr<Walk> stochastic_walk(LinearProblem& problem, const DescentOptio
 /// Follows the options' step rule or, if they have none, finds steps stage by stage.
 Solution drive(Walk& walk, Problem& problem, const DescentOptions& options, Tracker& tracker);
 
+/// For a smooth loss of rows, with no kinks. Moves x, and returns nothing if it leaves the last
+/// steps to another method.
+std::optional<Status> follow_conjugates(Problem& problem, const Point& gains, Tracker& tracker,
+                                        Point& x);
+
 /// Proximal gradient descent with a line search, acceleration and restarts.
 Solution accelerate(Problem& problem, Tracker& tracker);
 

@@ -1,6 +1,6 @@
 #include "solvers/newton/iterate.hpp"
 
-#include "solvers/newton/line_search.hpp"
+#include "solvers/line_search.hpp"
 
 namespace pyoptim::newton {
 

@@ -1,6 +1,6 @@
-#include "solvers/newton/line_search.hpp"
+#include "solvers/line_search.hpp"
 
-namespace pyoptim::newton {
+namespace pyoptim {
 namespace {
 
 /// Steps on either side of the bottom, with their slopes.
@@ -40,4 +40,4 @@ double find_level(const std::function<LinePoint(double)>& look, double first_slo
   return low > 0 ? low : step;
 }
 
-}  // namespace pyoptim::newton
+}  // namespace pyoptim

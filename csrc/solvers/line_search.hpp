@@ -5,10 +5,10 @@
 
 #include "objective/loss_sum.hpp"
 
-namespace pyoptim::newton {
+namespace pyoptim {
 
 /// A step at which the slope is at most `enough` in size, by Newton's rule inside a bracket. It
 /// tries 1 first. `first_slope`, at step 0, must be negative.
 double find_level(const std::function<LinePoint(double)>& look, double first_slope, double enough);
 
-}  // namespace pyoptim::newton
+}  // namespace pyoptim
