@@ -59,6 +59,7 @@ if(PYOPTIM_PYTHON)
   target_link_libraries(_core PRIVATE pyoptim_core)
 endif()
 
-# Lets GCC vectorise the choices inside the losses. No value changes.
+# Lets GCC vectorise the choices inside the losses and steps. No value changes.
 set_source_files_properties(objective/loss_batch.cpp objective/row_terms.cpp
+                            solvers/first_order/steps.cpp solvers/first_order/stochastic_loop.cpp
                             PROPERTIES COMPILE_OPTIONS -fno-trapping-math)

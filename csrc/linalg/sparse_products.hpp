@@ -1,7 +1,7 @@
 // One sparse row against a vector of weights.
 #pragma once
 
-#include <algorithm>
+#include <array>
 
 #include "pyoptim/matrix.hpp"
 
@@ -15,46 +15,56 @@ DoublePair pair_at(const T* values) {
   return DoublePair{values[0], values[1]};
 }
 
+/// Here and below, the last four entries are taken together even where some are taken twice. A
+/// loop over the remainder would be mispredicted.
 template <class T, class Column>
 double sparse_dot(const T* values, const Column* columns, Index count, const double* weights) {
-  const auto terms = [&](Index k) {
-    return pair_at(values + k) * DoublePair{weights[columns[k]], weights[columns[k + 1]]};
+  if (count < 4) {
+    double sum = 0;
+    for (Index k = 0; k < count; ++k) sum += values[k] * weights[columns[k]];
+    return sum;
+  }
+  static constexpr std::array<double, 8> fresh{0, 0, 0, 1, 1, 1, 1, 1};
+  const auto weights_at = [&](Index k) {
+    return DoublePair{weights[columns[k]], weights[columns[k + 1]]};
   };
-  DoublePair even{};
-  DoublePair odd{};
-  Index k = 0;
-  for (; k + 4 <= count; k += 4) {
-    even += terms(k);
-    odd += terms(k + 2);
+  const double* kept = &fresh[(count - 1) & 3];
+  DoublePair even = pair_at(kept) * pair_at(values + count - 4) * weights_at(count - 4);
+  DoublePair odd = pair_at(kept + 2) * pair_at(values + count - 2) * weights_at(count - 2);
+  for (Index k = 0; k + 4 < count; k += 4) {
+    even += pair_at(values + k) * weights_at(k);
+    odd += pair_at(values + k + 2) * weights_at(k + 2);
   }
   even += odd;
-  // Three guarded terms in place of a loop, whose end would be mispredicted.
-  double tail = 0;
-  for (Index extra = 0; count > 0 && extra < 3; ++extra) {
-    const Index at = std::min(k + extra, count - 1);
-    tail += static_cast<double>(k + extra < count) * values[at] * weights[columns[at]];
-  }
-  return even[0] + even[1] + tail;
+  return even[0] + even[1];
 }
 
 /// The columns are distinct, so several weights may be read before any is written.
 template <class T, class Column, class Gain>
 void sparse_add(const T* values, const Column* columns, Index count, double amount,
                 const Gain& gain, double* weights) {
-  const auto add_pair = [&](Index k) {
+  if (count < 4) {
+    for (Index k = 0; k < count; ++k)
+      weights[columns[k]] += amount * (values[k] * gain(columns[k]));
+    return;
+  }
+  const auto moved = [&](Index k) {
     const Index a = columns[k];
     const Index b = columns[k + 1];
-    const DoublePair sum = DoublePair{weights[a], weights[b]} +
-                           (amount * (pair_at(values + k) * DoublePair{gain(a), gain(b)}));
-    weights[a] = sum[0];
-    weights[b] = sum[1];
+    return DoublePair{weights[a], weights[b]} +
+           (amount * (pair_at(values + k) * DoublePair{gain(a), gain(b)}));
   };
-  Index k = 0;
-  for (; k + 4 <= count; k += 4) {
-    add_pair(k);
-    add_pair(k + 2);
+  const auto write = [&](Index k, DoublePair pair) {
+    weights[columns[k]] = pair[0];
+    weights[columns[k + 1]] = pair[1];
+  };
+  const std::array last{moved(count - 4), moved(count - 2)};
+  for (Index k = 0; k + 4 < count; k += 4) {
+    write(k, moved(k));
+    write(k + 2, moved(k + 2));
   }
-  for (; k < count; ++k) weights[columns[k]] += amount * (values[k] * gain(columns[k]));
+  write(count - 4, last[0]);
+  write(count - 2, last[1]);
 }
 
 }  // namespace pyoptim

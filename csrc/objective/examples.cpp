@@ -8,6 +8,12 @@
 
 namespace pyoptim {
 
+void Examples::gather(Indices chosen, double* their_targets, double* their_weights) const {
+  const Examples own = *this;  // a copy that the stores cannot alias
+  for (const Index row : chosen) *their_targets++ = own.target(row);
+  for (const Index row : chosen) *their_weights++ = own.weight(row);
+}
+
 void check_examples(const Examples& examples) {
   const Index rows = examples.rows->count();
   require(rows > 0 && examples.rows->columns() > 0, "X must have at least one row and one column.");
@@ -57,11 +63,8 @@ Evaluation mean_loss(const Examples& examples, Indices members, std::span<const 
       if (done % 64 == 0) inner.poll();
       const Index size = std::min(products.batch_size(), end - first);
       products.multiply(members.subspan(first), size, x.data(), predictions.data());
-      for (Index k = 0; k < size; ++k) {
-        predictions[k] += intercept;
-        targets[k] = examples.target(members[first + k]);
-        weights[k] = examples.weight(members[first + k]);
-      }
+      for (Index k = 0; k < size; ++k) predictions[k] += intercept;
+      examples.gather(members.subspan(first, size), targets.data(), weights.data());
       out[columns + 1] += derive_losses(examples.loss,
                                         {size, targets.data(), weights.data(), predictions.data(),
                                          slopes.data(), curvatures.data()},

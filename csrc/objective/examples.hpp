@@ -29,6 +29,9 @@ struct Examples {
     if (positive_weight == negative_weight) return own * positive_weight;
     return own * (target(row) > 0 ? positive_weight : negative_weight);
   }
+
+  /// Writes both for each of those rows.
+  void gather(Indices chosen, double* their_targets, double* their_weights) const;
 };
 
 /// Refuses targets, weights and widths that do not suit the rows or the loss.

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <numeric>
 #include <span>
 
 #include "base/arithmetic.hpp"
@@ -24,10 +25,9 @@ class Regularizer {
   [[nodiscard]] double upper(Index j) const { return bounded() ? bounds_.upper[j] : infinity; }
 
   [[nodiscard]] double value(std::span<const double> x) const {
-    double sum = 0;
-    for (const double entry : x)
-      sum += std::abs(entry) * (penalty_.l1 + (penalty_.l2 * std::abs(entry)));
-    return sum;
+    return std::transform_reduce(x.begin(), x.end(), 0.0, std::plus(), [&](double entry) {
+      return std::abs(entry) * (penalty_.l1 + (penalty_.l2 * std::abs(entry)));
+    });
   }
 
   /// The derivatives of the smooth term.
@@ -60,12 +60,17 @@ class Regularizer {
   /// The largest KKT violation, given the gradient of the loss. NaN counts as infinite.
   [[nodiscard]] double violation(std::span<const double> x,
                                  std::span<const double> gradient) const {
-    double worst = 0;
-    for (Index j = 0; j < std::ssize(x); ++j) {
-      if (std::isnan(gradient[j] + x[j])) return infinity;
-      worst = std::max(worst, std::abs(least_slope(j, x[j], gradient[j])));
-    }
-    return worst;
+    const auto worst_of = [&](const auto& slope_at) {
+      double worst = 0;
+      bool spoilt = false;
+      for (Index j = 0; j < std::ssize(x); ++j) {
+        spoilt |= std::isnan(gradient[j] + x[j]);
+        worst = std::max(worst, std::abs(slope_at(j)));
+      }
+      return spoilt ? infinity : worst;
+    };
+    if (!has_kinks()) return worst_of([&](Index j) { return gradient[j] + slope(x[j]); });
+    return worst_of([&](Index j) { return least_slope(j, x[j], gradient[j]); });
   }
 
  private:

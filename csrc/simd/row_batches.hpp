@@ -34,16 +34,14 @@ void dot_rows(const T* const* rows, Count count, const double* weights, Count le
     }
     return;
   }
-  // The last vector ends with the row, and has zeros for the weights that the others cover.
-  double last[step] = {};
-  for (Count k = (length - 1) / step * step; k < length; ++k) last[k - length + step] = weights[k];
+  const Vector<double> last = last_vector(weights, length);
   const Count ahead = length < 128 ? rows_ahead : 4;
   Count r = 0;
   for (; r + 4 <= count; r += 4) {
-    dot_strip<4>(rows + r, rows + r + ahead, weights, load(last), length, out + r);
+    dot_strip<4>(rows + r, rows + r + ahead, weights, last, length, out + r);
   }
   for (; r < count; ++r) {
-    dot_strip<1>(rows + r, rows + r + ahead, weights, load(last), length, out + r);
+    dot_strip<1>(rows + r, rows + r + ahead, weights, last, length, out + r);
   }
 }
 

@@ -47,24 +47,29 @@ template <class T>
 void add_dots(const T* x, const double* matrix, Count rows, Count stride, Count length,
               double* sums) {
   constexpr Count step = lanes<double>;
-  const Count whole = length / step * step;
+  if (length < step) {
+    for (Count r = 0; r < rows; ++r) {
+      double sum = 0;
+      for (Count i = 0; i < length; ++i) sum += x[i] * matrix[(r * stride) + i];
+      sums[r] += sum;
+    }
+    return;
+  }
+  const Vector<double> last = last_vector(x, length);
   Count r = 0;
   const auto groups = [&]<int Rows>() {
     for (; r + Rows <= rows; r += Rows) {
       const double* first = matrix + (r * stride);
       Vector<double> partial[Rows];
-      unrolled<Rows>([&](auto k) { partial[k] = 0.0; });
-      for (Count i = 0; i < whole; i += step) {
+      unrolled<Rows>(
+          [&](auto k) { partial[k] = last * load(first + (k * stride) + length - step); });
+      for (Count i = 0; i + step < length; i += step) {
         const Vector<double> value = load_widened(x + i);
         unrolled<Rows>([&](auto k) {
           partial[k] = xsimd::fma(value, load(first + (k * stride) + i), partial[k]);
         });
       }
-      unrolled<Rows>([&](auto k) {
-        double sum = xsimd::reduce_add(partial[k]);
-        for (Count i = whole; i < length; ++i) sum += x[i] * first[(k * stride) + i];
-        sums[r + k] += sum;
-      });
+      unrolled<Rows>([&](auto k) { sums[r + k] += xsimd::reduce_add(partial[k]); });
     }
   };
   groups.template operator()<6>();

@@ -38,6 +38,16 @@ XSIMD_INLINE Vector<double> load_widened(const T* from) {
   return Vector<double>::load_unaligned(from);
 }
 
+/// The vector that ends with the values, with zeros where the whole vectors before it reach.
+template <class T>
+XSIMD_INLINE Vector<double> last_vector(const T* values, Count length) {
+  constexpr Count step = lanes<double>;
+  static constexpr double places[] = {0, 1, 2, 3, 4, 5, 6, 7};
+  const auto covered = static_cast<double>(-length & (step - 1));
+  return xsimd::select(load(places) >= covered, load_widened(values + length - step),
+                       Vector<double>(0.0));
+}
+
 /// Calls `body` with 0 .. N - 1 as constants, so that arrays of vectors stay in registers.
 template <int N, class Body>
 XSIMD_INLINE void unrolled(const Body& body) {

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "base/random.hpp"
+#include "linalg/typed_rows.hpp"
 #include "models/linear/gap.hpp"
 #include "objective/row_losses.hpp"
 #include "solvers/newton/directions.hpp"
@@ -133,6 +134,12 @@ class DualDescent {
   template <class Note>
   void visit(std::vector<Index>& positions, const Note& note) {
     random_.shuffle(positions);
+    with_typed(*rows_, [&](const auto& rows) { visit_in_order(rows, positions, note); });
+  }
+
+  template <class View, class Note>
+  [[gnu::flatten]] void visit_in_order(const TypedRows<View> rows, Indices positions,
+                                       const Note& note) {
     const Index count = std::ssize(positions);
     const double eased = 1 / relax_;
     const Frame* frame = frame_.gains.empty() && frame_.centre.empty() ? nullptr : &frame_;
@@ -140,21 +147,21 @@ class DualDescent {
       if (k % 256 == 0) losses_->team().poll();
       if (k + 12 < count) {
         __builtin_prefetch(&variables_[positions[k + 12]]);
-        rows_->prefetch_place(variables_[positions[k + 7]].row);
-        rows_->prefetch(variables_[positions[k + 2]].row);
+        rows.prefetch_place(variables_[positions[k + 7]].row);
+        rows.prefetch(variables_[positions[k + 2]].row);
       }
       Variable& v = variables_[positions[k]];
       // Divided here, so that the step need not wait for it.
       const double stiffness = v.curvature * eased;
       const double give = 1 / (stiffness + v.softness);
-      const double residual = v.target - rows_->dot(v.row, weights_.data(), frame) - intercept_;
+      const double residual = v.target - rows.dot(v.row, weights_.data(), frame) - intercept_;
       const double violation = violation_of(v, residual);
       note(positions[k], v, residual, violation);
       if (violation <= 0) continue;
       const double pull = shrink(residual + (v.value * stiffness), width_);
       const double moved = std::min(std::max(pull * give, v.least), v.most);
       const double change = moved - std::exchange(v.value, moved);
-      rows_->add(v.row, gain_ * change, weights_.data(), frame);
+      rows.add(v.row, gain_ * change, weights_.data(), frame);
       intercept_ += intercept_gain_ * change;
       total_ += change;
     }

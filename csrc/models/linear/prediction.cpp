@@ -44,7 +44,10 @@ class Scorer {
             weights.size(), " coefficients, which does not suit ", columns_, " features and ",
             outputs_, " outputs.");
     const bool repaid = row_count(matrix) > 1 && stored_count(matrix) > 2 * columns_;
-    if (is_sparse(matrix) && outputs_ >= 4 && repaid) turn_weights();
+    if (is_sparse(matrix) && outputs_ >= 4 && repaid) turn_weights(outputs_);
+    if (outputs_ >= 4 && row_count(matrix) >= 64 && contiguous_row<double>(matrix, 0) != nullptr) {
+      turn_weights(round_up(outputs_, RowOutputs::slack));
+    }
   }
 
   /// Calls `use(first row, rows, their scores)` on blocks that cover the matrix. The scores may be
@@ -75,11 +78,11 @@ class Scorer {
   }
 
  private:
-  /// Puts a column's weights side by side, so that a sparse entry needs few cache lines.
-  void turn_weights() {
-    turned_.resize((columns_ * outputs_) + RowOutputs::slack);
+  /// Puts a column's weights side by side, so that one entry meets them all in a few vectors.
+  void turn_weights(Index stride) {
+    turned_.resize((columns_ * stride) + RowOutputs::slack);
     for (Index j = 0; j < columns_; ++j) {
-      for (Index k = 0; k < outputs_; ++k) turned_[(j * outputs_) + k] = weights_of(k)[j];
+      for (Index k = 0; k < outputs_; ++k) turned_[(j * stride) + k] = weights_of(k)[j];
     }
   }
 
@@ -116,6 +119,15 @@ class Scorer {
     if constexpr (std::is_same_v<T, double>) {
       if (outputs_ == 1) {  // several rows then share each load of the weights
         simd.add_dots(weights_, start, count, stride, columns_, scores);
+        return;
+      }
+      if (!turned_.empty()) {
+        std::array<const double*, block_scores / 4> rows;  // NOLINT(*-init)
+        for (Index i = 0; i < count; ++i) rows[i] = start + (i * stride);
+        std::fill_n(scores + (count * outputs_), RowOutputs::slack, 0.0);
+        simd.dense_outputs(rows.data(), count, columns_,
+                           {round_up(outputs_, RowOutputs::slack), outputs_}, turned_.data(),
+                           scores);
         return;
       }
     }

@@ -106,9 +106,8 @@ Progress Learner::end_epoch() {
   const double loss =
       std::exchange(loss_sum_, 0) / std::max<Index>(std::exchange(loss_count_, 0), 1);
   const double objective = loss + penalty_of(x);
-  const bool aggressive = loop_.rule == RowRule::aggressive || loop_.rule == RowRule::aggressive_2;
   double scale = 1;
-  double watched = aggressive ? loss : objective;
+  double watched = is_aggressive(loop_.rule) ? loss : objective;
   if (!data_->held_out.empty()) {
     watched = -held_out_score(x);
   } else if (options_->steps.schedule == Schedule::automatic) {

@@ -4,6 +4,7 @@
 #include <memory>
 
 #include "solvers/first_order/steps.hpp"
+#include "solvers/first_order/stretch.hpp"
 
 namespace pyoptim {
 
@@ -19,6 +20,8 @@ class alignas(64) Iterate {
   virtual void predict(Indices batch, double* out) const = 0;
   /// One step, where the gradient of the loss is the mean over the batch of slope * row.
   virtual void step(Indices batch, const double* slopes, double size) = 0;
+  /// Those two for each batch in turn.
+  virtual void take(const Rows& rows, const Stretch& stretch);
 
   virtual Point position() = 0;
   /// The mean of the iterates since `restart_mean`, before which none is kept.

@@ -2,6 +2,33 @@
 
 namespace pyoptim {
 
+void fill_steps(const StepRule& given, Index t, std::span<double> sizes) {
+  const StepRule rule = given;  // a copy that the stores cannot alias
+  const auto each = [&](const auto& formula) {
+    // The conversion vectorises only from 32 bits.
+    for (int k = 0, count = static_cast<int>(sizes.size()); k < count; ++k)
+      sizes[k] = formula(sizes[k], static_cast<double>(t) + k);
+  };
+  std::ranges::fill(sizes, rule.scale);
+  if (rule.power == 1) {
+    each([&](double step, double at) { return step / (rule.offset + at); });
+  } else if (rule.power == 0.5) {
+    each([&](double step, double at) { return step / std::sqrt(rule.offset + at); });
+  } else if (rule.power != 0) {
+    each([&](double step, double at) { return step / std::pow(rule.offset + at, rule.power); });
+  }
+  if (rule.rate != 1) each([&](double step, double at) { return step * std::pow(rule.rate, at); });
+  if (rule.horizon < infinity) {
+    each([&](double step, double at) { return step * std::max(1 - (at / rule.horizon), 0.0); });
+  }
+}
+
+double step_at(const StepRule& rule, Index iteration) {
+  double step = 0;
+  fill_steps(rule, iteration, {&step, 1});
+  return step;
+}
+
 void check_step_rule(const StepRule& rule) {
   const double first = step_at(rule, 0);
   require(first > 0 && std::isfinite(first) && rule.offset > 0 && rule.power >= 0 &&

@@ -10,19 +10,9 @@
 
 namespace pyoptim {
 
-inline double step_at(const StepRule& rule, Index iteration) {
-  const auto t = static_cast<double>(iteration);
-  double step = rule.scale;
-  if (rule.power == 1) {
-    step /= rule.offset + t;
-  } else if (rule.power == 0.5) {
-    step /= std::sqrt(rule.offset + t);
-  } else if (rule.power != 0) {
-    step /= std::pow(rule.offset + t, rule.power);
-  }
-  if (rule.rate != 1) step *= std::pow(rule.rate, t);
-  return rule.horizon < infinity ? step * std::max(1 - (t / rule.horizon), 0.0) : step;
-}
+double step_at(const StepRule& rule, Index iteration);
+/// Steps t, t + 1, ...
+void fill_steps(const StepRule& rule, Index t, std::span<double> sizes);
 
 /// Refuses a rule whose steps are not finite, positive and non-increasing.
 void check_step_rule(const StepRule& rule);

@@ -1,92 +1,76 @@
 #include "solvers/first_order/stochastic_loop.hpp"
 
 #include "base/buffer.hpp"
+#include "objective/loss_batch.hpp"
 
 namespace pyoptim {
 namespace {
 
-/// Shuffled rows defeat the hardware's prefetching, and each would cost a trip to memory.
-void prefetch_ahead(const StochasticLoop& loop, Indices draws, Index now, Index distance) {
-  const Examples& examples = loop.examples;
-  if (now + (2 * distance) >= std::ssize(draws)) return;
-  const Index later = draws[now + (2 * distance)];
-  examples.rows->prefetch_place(later);
-  __builtin_prefetch(examples.targets.data() + later);
-  if (!examples.weights.empty()) __builtin_prefetch(examples.weights.data() + later);
-  if (!loop.norms.empty()) __builtin_prefetch(loop.norms.data() + later);
-  examples.rows->prefetch(draws[now + distance]);
-}
-
-/// The factor by which the row's rule changes a step of this size.
-template <class TypedLoss>
-double row_factor(const StochasticLoop& loop, const TypedLoss& loss, Index row, double prediction,
-                  double size) {
-  if (loop.rule == RowRule::plain) return 1;
-  const double norm = loop.norms[row];
-  if (loop.rule == RowRule::capped) {
-    const double reach = size * loop.examples.weight(row) * norm;
-    return reach > 1 ? 1 / reach : 1;
+/// Adds to the running loss and the tangents, from the predictions that the steps saw.
+void keep_accounts(StochasticLoop& loop, const Stretch& stretch, const double* weights) {
+  std::array<double, LossBatch::longest> slopes;      // NOLINT(*-init)
+  std::array<double, LossBatch::longest> curvatures;  // NOLINT(*-init)
+  for (Index k = 0; k < stretch.count; ++k) {
+    if (weights[k] == 0) stretch.predictions[k] = 0;  // it may have overflowed
   }
-  const double value = loss.value(prediction, loop.examples.target(row));
-  if (loop.rule == RowRule::aggressive_2) return value / ((size * norm) + 0.5);
-  return norm > 0 ? std::min(value / (size * norm), 1.0) : 0;
-}
-
-/// Applies the row's rule to its slope, and keeps the accounts that were asked for.
-template <class TypedLoss>
-void follow_up(StochasticLoop& loop, const TypedLoss& loss, Index row, double prediction,
-               double size, double& slope) {
-  const double weight = loop.examples.weight(row);
-  if (weight == 0) return;
-  const double target = loop.examples.target(row);
-  if (loop.running_loss) *loop.running_loss += weight * loss.value(prediction, target);
-  if (!loop.tangents.empty()) {
-    Tangents& tangents = loop.tangents[row];
-    ++tangents.visits;
-    tangents.constant += (weight * loss.value(prediction, target)) - (slope * prediction);
-    tangents.slope += slope;
+  for (Index first = 0; loop.running_loss && first < stretch.count; first += LossBatch::longest) {
+    const LossBatch batch{std::min(LossBatch::longest, stretch.count - first),
+                          stretch.targets + first,
+                          weights + first,
+                          stretch.predictions + first,
+                          slopes.data(),
+                          curvatures.data()};
+    *loop.running_loss += derive_losses(stretch.loss, batch, true, simd::routines<double>());
   }
-  slope *= row_factor(loop, loss, row, prediction, size);
-}
-
-template <class TypedLoss>
-void run_steps(StochasticLoop& loop, const TypedLoss& loss, Indices draws, Index begin, Index end,
-               const StepRule& steps, Index t) {
-  constexpr Index cached_entries = 32'768;
-  const Examples examples = loop.examples;
-  const Rows& rows = *examples.rows;
-  const bool in_cache = rows.count() * rows.mean_length() <= cached_entries;
-  const bool plain = loop.rule == RowRule::plain && !loop.running_loss && loop.tangents.empty();
-  const Index distance = std::clamp<Index>(512 / rows.mean_length(), 2, 16) + loop.batch_size - 1;
-  Iterate& iterate = *loop.iterate;
-  const Buffer<double> predictions(std::min(loop.batch_size, end - begin));
-  const Buffer<double> slopes(std::min(loop.batch_size, end - begin));
-  // Worked out apart, the divisions overlap. In the loop each step would wait for them.
-  Point sizes(divide_up(end - begin, loop.batch_size));
-  for (double& size : sizes) size = step_at(steps, t++);
-  Index first = begin;
-  for (const double size : sizes) {
-    const Index count = std::min(loop.batch_size, end - first);
-    const Indices batch = draws.subspan(first, count);
-    iterate.predict(batch, predictions.data());
-    for (Index k = 0; k < count; ++k) {
-      const double weight = examples.weight(batch[k]);
-      slopes[k] = weight > 0 ? weight * loss.slope(predictions[k], examples.target(batch[k])) : 0;
+  if (loop.tangents.empty()) return;
+  with_loss(stretch.loss, [&](const auto& loss) {
+    for (Index k = 0; k < stretch.count; ++k) {
+      const double prediction = stretch.predictions[k];
+      const double slope = weights[k] * loss.slope(prediction, stretch.targets[k]);
+      Tangents& tangents = loop.tangents[stretch.draws[k]];
+      ++tangents.visits;
+      tangents.constant +=
+          (weights[k] * loss.value(prediction, stretch.targets[k])) - (slope * prediction);
+      tangents.slope += slope;
     }
-    // Here, it overlaps the wait for the slopes.
-    for (Index k = 0; !in_cache && k < count; ++k) prefetch_ahead(loop, draws, first + k, distance);
-    for (Index k = 0; !plain && k < count; ++k)
-      follow_up(loop, loss, batch[k], predictions[k], size, slopes[k]);
-    iterate.step(batch, slopes.data(), size);
-    first += count;
-  }
+  });
 }
 
 }  // namespace
 
 void StochasticLoop::run(Indices draws, Index begin, Index end, const StepRule& steps, Index t) {
-  with_loss(examples.loss,
-            [&](const auto& loss) { run_steps(*this, loss, draws, begin, end, steps, t); });
+  constexpr Index cached_entries = 32'768;
+  const Rows& rows = *examples.rows;
+  const Index count = end - begin;
+  draws = draws.subspan(begin);
+  const Buffer<double> room((5 * count) + 1);
+  double* targets = room.data();
+  double* weights = targets + count;
+  double* pulls = rule == RowRule::capped ? weights + count : weights;
+  const std::span sizes(room.data() + (4 * count), divide_up(count, batch_size));
+  fill_steps(steps, t, sizes);
+  examples.gather(draws.first(count), targets, weights);
+  if (rule == RowRule::capped) {
+    for (Index k = 0; k < count; ++k) pulls[k] = weights[k] * norms[draws[k]];
+    for (Index k = 0; k < count; ++k) {
+      pulls[k] = weights[k] / std::max(1.0, sizes[batch_size == 1 ? k : k / batch_size] * pulls[k]);
+    }
+  }
+  const bool in_cache = rows.count() * rows.mean_length() <= cached_entries;
+  const Index ahead = std::clamp<Index>(512 / rows.mean_length(), 2, 16) + batch_size - 1;
+  const Stretch stretch{examples.loss,
+                        rule,
+                        norms,
+                        draws,
+                        count,
+                        batch_size,
+                        in_cache ? 0 : ahead,
+                        sizes,
+                        targets,
+                        pulls,
+                        room.data() + (3 * count)};
+  iterate->take(rows, stretch);
+  if (running_loss || !tangents.empty()) keep_accounts(*this, stretch, weights);
 }
 
 }  // namespace pyoptim

@@ -6,14 +6,6 @@
 
 namespace pyoptim {
 
-/// What a row's own norm does to its step.
-enum class RowRule : std::uint8_t {
-  plain,
-  capped,        ///< shortened to 1 / (weight * norm), where the norm includes the loss's curvature
-  aggressive,    ///< passive-aggressive I: min(step, loss / norm)
-  aggressive_2,  ///< passive-aggressive II: loss / (norm + 1 / (2 step))
-};
-
 /// The sums, over a row's visits, of the tangents to its weighted loss: constant + slope *
 /// prediction.
 struct Tangents {
