@@ -6,10 +6,12 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+from scipy.optimize import OptimizeResult
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.model_selection import check_cv
 from sklearn.utils import _safe_indexing  # public, despite its name
 
+from pyoptim._controls import PLANNED_ENDS, warn_if_short
 from pyoptim._parameters import CALLABLE, NONE, instance
 
 # Of max_time, so that folds which run out of it do not ruin the final model too.
@@ -76,9 +78,19 @@ def call_scorer(
     return float(scorer(model, X, y))
 
 
-def warn_if_any_short(summaries: Sequence[Mapping[str, Any]]) -> None:
-    """Give one warning for all the fits of the folds that have not reached their tolerance."""
-    short = [summary for summary in summaries if summary["status"] != 0]
+def conclude_search(
+    search: Any, summaries: Sequence[Mapping[str, Any]], *, refitted: bool = True
+) -> None:
+    """Warn of fits that fell short. Those of the folds fail `result_` too."""
+    last = search.result_
+    short = [summary for summary in summaries if summary["status"] not in (0, *PLANNED_ENDS)]
     if short:
-        message = f"{len(short)} of {len(summaries)} cross-validation fits fell short. "
-        warnings.warn(message + short[0]["message"], ConvergenceWarning, stacklevel=3)
+        # A single summary may stand for all the fits.
+        count = f"{len(short)} of {len(summaries)}" if len(summaries) > 1 else "One or more"
+        message = f"{count} cross-validation fits fell short. {short[0]['message']}"
+        if last.success:
+            status = short[0]["status"]
+            search.result_ = OptimizeResult(last, success=False, status=status, message=message)
+        warnings.warn(message, ConvergenceWarning, stacklevel=3)
+    if refitted:
+        warn_if_short(last, stacklevel=3)

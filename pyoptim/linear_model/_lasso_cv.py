@@ -9,8 +9,8 @@ from numpy.typing import ArrayLike
 from scipy.optimize import OptimizeResult
 
 from pyoptim import _core
-from pyoptim._controls import fit_controls, make_result, warn_if_short
-from pyoptim._folds import Split, make_splits
+from pyoptim._controls import fit_controls
+from pyoptim._folds import Split, conclude_search, make_splits
 from pyoptim._inputs import as_csr, check_column_data, check_targets, check_vector
 from pyoptim._parameters import FRACTION, Rule, check_parameters, one_of, values_of
 from pyoptim._remote import RemoteRows, gathered
@@ -48,17 +48,8 @@ class _LassoSearch(RoutingSearch, LinearRegressor):
         routed = self._route("fit", sample_weight=sample_weight, groups=groups, **params)
         problem, attributes = self._check(X, y, sample_weight)
         found = self._solve(problem, self._splits(problem, routed.split))
-        fitted = self._attributes(found, problem)
-        folds = make_result(found["summary"])
-        folds.message = f"A fit of the cross-validation fell short. {folds.message}"
-        refit = fitted["result_"]
-        if refit.success and not folds.success:
-            # The choice of alpha rests on the folds.
-            verdict = {key: folds[key] for key in ("success", "status", "message")}
-            fitted["result_"] = OptimizeResult(refit, **verdict)
-        self._commit({**attributes, **fitted})
-        warn_if_short(folds, stacklevel=2)
-        warn_if_short(refit, stacklevel=2)
+        self._commit({**attributes, **self._attributes(found, problem)})
+        conclude_search(self, [found["summary"]])
         return self
 
     def _check(

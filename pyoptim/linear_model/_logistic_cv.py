@@ -11,16 +11,16 @@ from scipy.optimize import OptimizeResult
 from sklearn.metrics import check_scoring
 
 from pyoptim import _core
-from pyoptim._controls import fit_controls, warn_if_short
+from pyoptim._controls import fit_controls
 from pyoptim._folds import (
     SCORING,
     Split,
     call_scorer,
+    conclude_search,
     for_scorer,
     make_splits,
     take,
     take_metadata,
-    warn_if_any_short,
 )
 from pyoptim._parameters import (
     BOOLEAN,
@@ -84,7 +84,7 @@ class LogisticRegressionCV(RoutingSearch, LogisticModel):
     coefs_paths_ : ndarray of shape (n_folds, n_l1_ratios, n_cs, n_outputs, n_features)
         There is one output for two classes. An intercept comes after the features, as one more.
     classes_, coef_, intercept_, result_, n_features_in_, feature_names_in_
-        As for `LogisticRegression`.
+        As for `LogisticRegression`, but `result_` also fails if a fold's fit fell short.
     """
 
     _rules: ClassVar[dict[str, Rule]] = {
@@ -177,9 +177,7 @@ class LogisticRegressionCV(RoutingSearch, LogisticModel):
                 "n_iter_": np.array(iterations, np.int32).reshape(shape),
             }
         )
-        warn_if_any_short([fit["summary"] for fit in candidates])
-        if self.refit:
-            warn_if_short(self.result_, stacklevel=2)
+        conclude_search(self, [fit["summary"] for fit in candidates], refitted=self.refit)
         return self
 
     def score(

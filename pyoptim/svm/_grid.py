@@ -12,16 +12,15 @@ from scipy.stats import rankdata
 from sklearn.metrics import check_scoring
 from sklearn.model_selection import ParameterGrid
 
-from pyoptim._controls import warn_if_short
 from pyoptim._folds import (
     REFIT_SHARE,
     SCORING,
     call_scorer,
+    conclude_search,
     for_scorer,
     make_splits,
     take,
     take_metadata,
-    warn_if_any_short,
 )
 from pyoptim._inputs import check_weights
 from pyoptim._parameters import check_parameters, values_of
@@ -98,8 +97,7 @@ class GridSearch(RoutingSearch, KernelMachine):
                 "n_splits_": len(splits),
             }
         )
-        warn_if_any_short([fit.summary for _, fit in fits.values()])
-        warn_if_short(self.result_, stacklevel=2)
+        conclude_search(self, [fit.summary for _, fit in fits.values()])
         return self
 
     def score(
