@@ -10,6 +10,7 @@ import resource
 import signal
 import subprocess
 import sys
+import time
 import warnings
 from functools import cache, partial
 from pathlib import Path
@@ -26,6 +27,8 @@ from timing import best_seconds
 
 Message = dict[str, Any]
 CUT_SHORT, UNSUITED = "cut short", "unsuited"
+# The check of an answer leaves the threads of BLAS spinning, which would take a core from a timing.
+SETTLING = 0.1
 
 
 def peak_megabytes() -> float:
@@ -47,6 +50,7 @@ def compete(fit: Fit, task: Task, contest: Contest, request: Message) -> Message
         megabytes = peak_megabytes() - before
         quality = contest.measure(task, answers.pop())
         if quality <= request["target"]:
+            time.sleep(SETTLING)
             again = (
                 best_seconds(partial(fit, tol), request["budget"]) if request["budget"] else first
             )

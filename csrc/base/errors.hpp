@@ -1,6 +1,8 @@
 // Messages for people.
 #pragma once
 
+#include <cmath>
+#include <cstdint>
 #include <locale>
 #include <sstream>
 #include <stdexcept>
@@ -25,6 +27,11 @@ template <class... Parts>
 template <class... Parts>
 void require(bool condition, const Parts&... parts) {
   if (!condition) refuse(parts...);
+}
+
+inline void require_finite_target(double target, std::int64_t row) {
+  if (std::isfinite(target)) return;
+  refuse("Input y contains ", std::isnan(target) ? "NaN" : "infinity", " at row ", row, ".");
 }
 
 }  // namespace pyoptim

@@ -11,6 +11,9 @@
 
 namespace pyoptim {
 
+/// What a search keeps of max_time, so that folds which run out do not ruin the final model too.
+inline constexpr double refit_share = 0.3;
+
 /// One for a call, shared by its problems.
 class Monitor {
  public:

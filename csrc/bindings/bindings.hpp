@@ -32,6 +32,16 @@ Array<T> array_of(const std::vector<T>& values) {
   return Array<T>(std::ssize(values), values.data());
 }
 
+/// Hands the memory over, with no copy.
+template <class T>
+Array<T> array_of(std::vector<T>&& values) {
+  auto held = std::make_unique<std::vector<T>>(std::move(values));
+  const py::capsule owner(held.get(),
+                          [](void* vector) { delete static_cast<std::vector<T>*>(vector); });
+  const std::vector<T>* given = held.release();
+  return Array<T>(std::ssize(*given), given->data(), owner);
+}
+
 /// Returns `work()`, which runs without the interpreter lock and so must not touch Python objects.
 template <class Work>
 auto unlocked(const Work& work) {

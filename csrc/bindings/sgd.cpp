@@ -43,16 +43,18 @@ SgdState state_of(const py::dict& source) {
   };
 }
 
-py::dict stored(const Moments& moments) {
-  return py::dict("count"_a = moments.count, "means"_a = array_of(moments.means),
-                  "variances"_a = array_of(moments.variances));
+py::dict stored(Moments moments) {
+  return py::dict("count"_a = moments.count, "means"_a = array_of(std::move(moments.means)),
+                  "variances"_a = array_of(std::move(moments.variances)));
 }
 
-py::dict stored(const SgdState& state) {
-  return py::dict("iterates"_a = array_of(state.iterates), "means"_a = array_of(state.means),
-                  "averaged"_a = array_of(state.averaged), "steps"_a = state.steps,
-                  "rows_seen"_a = state.rows_seen, "columns"_a = stored(state.columns),
-                  "targets"_a = stored(state.targets), "weights"_a = stored(state.weights));
+py::dict stored(SgdState state) {
+  return py::dict("iterates"_a = array_of(std::move(state.iterates)),
+                  "means"_a = array_of(std::move(state.means)),
+                  "averaged"_a = array_of(std::move(state.averaged)), "steps"_a = state.steps,
+                  "rows_seen"_a = state.rows_seen, "columns"_a = stored(std::move(state.columns)),
+                  "targets"_a = stored(std::move(state.targets)),
+                  "weights"_a = stored(std::move(state.weights)));
 }
 
 py::dict fit(const py::object& source, const Array<double>& targets, const Array<double>& weights,
@@ -64,9 +66,10 @@ py::dict fit(const py::object& source, const Array<double>& targets, const Array
   };
   SgdState state = state_of(earlier);
   const Control control = control_of(controls);
-  const SgdFit found = unlocked([&] { return fit_sgd(data, options, std::move(state), control); });
-  return py::dict("model"_a = array_of(found.model), "state"_a = stored(found.state),
-                  "epochs"_a = found.epochs, "summary"_a = dict_of(found.summary));
+  SgdFit found = unlocked([&] { return fit_sgd(data, options, std::move(state), control); });
+  return py::dict("model"_a = array_of(std::move(found.model)),
+                  "state"_a = stored(std::move(found.state)), "epochs"_a = found.epochs,
+                  "summary"_a = dict_of(found.summary));
 }
 
 }  // namespace

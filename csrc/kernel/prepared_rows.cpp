@@ -43,7 +43,7 @@ void PreparedRows<T>::assign(const MatrixView& data, Indices rows, const Team& t
   const Index count = std::ssize(rows);
   const Index tasks = divide_up(count, rows_per_task);
   make_room(count);
-  const Index per_row = stored_count(data) / std::max<Index>(row_count(data), 1);
+  const Index per_row = mean_row_length(data);
   const Index cycles = count * (40 + (per_row * (layout_->sparse() ? 8 : 1)));
   team.for_each(tasks, static_cast<double>(cycles), [&](Index task, int) {
     const Index begin = task * rows_per_task;

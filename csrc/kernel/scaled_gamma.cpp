@@ -58,7 +58,7 @@ EntrySums sum_entries(const MatrixView& data, std::span<const double> weights,
   const bool offset = static_cast<double>(sample.columns.size()) == width;
   const double shift = offset ? sample.columns[sample.columns.size() / 2].median : 0;
   std::vector<RowMoments> by_row(row_count(data));
-  const Index per_row = stored_count(data) / row_count(data);
+  const Index per_row = mean_row_length(data);
   team.for_ranges(row_count(data), 64, static_cast<double>(20 + per_row),
                   [&](Index begin, Index end, int) {
                     RowReader reader(data);

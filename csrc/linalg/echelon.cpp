@@ -8,7 +8,7 @@ namespace {
 
 using Routines = simd::Routines<double>;
 
-double dot(const Routines& simd, const double* first, const double* second, Index length) {
+double quick_dot(const Routines& simd, const double* first, const double* second, Index length) {
   double sum = 0;
   simd.add_dots(first, second, 1, 0, length, &sum);
   return sum;
@@ -17,7 +17,7 @@ double dot(const Routines& simd, const double* first, const double* second, Inde
 void reflect(const Routines& simd, const Reflection& reflection, double* values) {
   const double* vector = reflection.vector.data();
   const Index length = std::ssize(reflection.vector);
-  const double amount = -reflection.factor * dot(simd, vector, values, length);
+  const double amount = -reflection.factor * quick_dot(simd, vector, values, length);
   simd.add_rows(&vector, &amount, 1, length, values);
 }
 
@@ -29,7 +29,7 @@ void pivot_on_longest(Echelon& work, Index k, const Team& team) {
   team.for_ranges(std::ssize(squares), 1, 10 + (0.5 * height), [&](Index begin, Index end, int) {
     for (Index j = begin; j < end; ++j) {
       const double* rest = &work.upper(k, k + j);
-      squares[j] = dot(simd, rest, rest, height);
+      squares[j] = quick_dot(simd, rest, rest, height);
     }
   });
   const auto longest = std::ranges::max_element(squares);
@@ -37,10 +37,6 @@ void pivot_on_longest(Echelon& work, Index k, const Team& team) {
 }
 
 }  // namespace
-
-double dot_product(std::span<const double> first, std::span<const double> second) {
-  return std::transform_reduce(first.begin(), first.end(), second.begin(), 0.0);
-}
 
 void Echelon::swap_columns(Index first, Index second) {
   if (first == second) return;
@@ -82,7 +78,7 @@ bool stands_out(const Echelon& work, Index count, Index place, std::span<const d
   double explained = std::pow(noise[work.order[place]], 2);
   for (Index k = 0; k < count; ++k) explained += std::pow(noise[work.order[k]] * shares[k], 2);
   const auto rest = work.upper.column(place).subspan(count);
-  return dot_product(rest, rest) > explained;
+  return dot(rest, rest) > explained;
 }
 
 Table dependent_shares(const Echelon& factor, const Team& team) {
@@ -100,17 +96,17 @@ double least_singular_value(const Echelon& factor) {
   std::vector<double> squares(rank);
   std::vector<double> x(rank);
   for (Index k = 0; k < rank; ++k) {
-    squares[k] = dot_product(factor.upper.column(k), factor.upper.column(k));
+    squares[k] = dot(factor.upper.column(k), factor.upper.column(k));
     x[k] = random.uniform() - 0.5;
   }
   // Inverse iteration on R R', with the columns of R at unit length.
   double growth = 0;
   for (int round = 0; round < 3 && rank > 0; ++round) {
-    const double length = std::sqrt(dot_product(x, x));
+    const double length = std::sqrt(dot(x, x));
     solve_upper(factor.upper, x);
     for (Index k = 0; k < rank; ++k) x[k] *= squares[k] / length;
     solve_upper_transposed(factor.upper, x);
-    growth = std::sqrt(dot_product(x, x));
+    growth = std::sqrt(dot(x, x));
   }
   return 1 / std::sqrt(growth);
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "linalg/triangular.hpp"
+#include "linalg/vectors.hpp"
 
 namespace pyoptim {
 
@@ -14,8 +15,6 @@ struct Echelon {
   [[nodiscard]] Index rank() const { return upper.rows; }
   void swap_columns(Index first, Index second);
 };
-
-double dot_product(std::span<const double> first, std::span<const double> second);
 
 /// From A'A. Column j is a pivot only while its squared distance from the span of the earlier ones
 /// exceeds `floors[j]`, which is positive.

@@ -8,13 +8,6 @@
 
 namespace pyoptim {
 
-struct Interval {
-  Index begin;
-  Index end;
-
-  [[nodiscard]] Index size() const { return end - begin; }
-};
-
 /// Writes a block of a matrix by rows, without gaps. Several threads call it at once.
 using BlockSource = std::function<void(Interval rows, Interval columns, double* out)>;
 

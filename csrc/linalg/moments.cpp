@@ -5,74 +5,87 @@
 namespace pyoptim {
 namespace {
 
-/// Sums are taken about one of the column's own values, so that a large mean cancels nothing.
-struct ColumnSums {
-  double origin = 0;
-  double sum = 0;
-  double squares = 0;
-  double count = 0;
-};
+/// Turns the sums of x - origin and of its square into moments. An empty origin is zero.
+void conclude(Moments& moments, const Point& origin) {
+  const double share = 1 / moments.count;
+  for (Index j = 0; j < std::ssize(moments.means); ++j) {
+    const double shift = moments.means[j] * share;
+    moments.means[j] = origin.empty() ? shift : origin[j] + shift;
+    moments.variances[j] = std::max((moments.variances[j] * share) - (shift * shift), 0.0);
+  }
+}
 
-std::vector<ColumnSums> dense_sums(const Rows& rows, std::span<const double> weights,
-                                   const Team& team) {
+/// Sums are taken about one of the column's own values, so that a large mean cancels nothing.
+/// Sparse rows cost all their columns.
+Moments about_first_row(const Rows& rows, std::span<const double> weights, double count,
+                        const Team& team) {
   const Index columns = rows.columns();
   Index first = 0;
   while (!weights.empty() && weights[first] == 0) ++first;
   Point origin(columns);
   rows.add(first, 1, origin.data());
-  const Point totals =
-      rows.sum_over((2 * columns) + 1, team, [&](Index begin, Index end, double* out) {
-        for (Index row = begin; row < end; ++row) {
-          if (!weights.empty() && weights[row] == 0) continue;
-          rows.add_dense_moments(row, origin.data(), out, out + columns);
-          ++out[2 * columns];
-        }
-      });
-  std::vector<ColumnSums> sums(columns);
-  for (Index j = 0; j < columns; ++j)
-    sums[j] = {origin[j], totals[j], totals[columns + j], totals.back()};
-  return sums;
+  const Point totals = rows.sum_over(2 * columns, team, [&](Index begin, Index end, double* out) {
+    RowReader reader(rows.view());
+    for (Index row = begin; row < end; ++row) {
+      if (!weights.empty() && weights[row] == 0) continue;
+      const auto add = [&](const auto* values) {
+        rows.routines(values).add_moments(values, origin.data(), columns, out, out + columns);
+      };
+      if (const auto* floats = contiguous_row<float>(rows.view(), row)) {
+        add(floats);
+      } else {
+        add(reader.dense(row));
+      }
+    }
+  });
+  Moments moments{
+      count, {totals.begin(), totals.begin() + columns}, {totals.begin() + columns, totals.end()}};
+  conclude(moments, origin);
+  return moments;
 }
 
-/// Over the stored entries. A column's sums lie together, so an entry costs one trip to memory.
-std::vector<ColumnSums> sparse_sums(const Rows& rows, std::span<const double> weights,
-                                    const Team& team) {
-  std::vector<ColumnSums> sums(rows.columns());
-  bool started = false;
-  for (Index row = 0; row < rows.count(); ++row) {
-    if (row % 256 == 0) team.poll();
-    if (!weights.empty() && weights[row] == 0) continue;
-    if (!started) rows.for_entries(row, [&](Index j, double value) { sums[j].origin = value; });
-    started = true;
-    rows.for_entries(row, [&](Index j, double value) {
-      ColumnSums& column = sums[j];
-      const double offset = value - column.origin;
-      column.sum += offset;
-      column.squares += offset * offset;
-      ++column.count;
-    });
+/// About zero, but for the nearly full columns whose mean is far beyond their spread.
+Moments sparse_moments(const Rows& rows, std::span<const double> weights, double count,
+                       const Team& team) {
+  const Index columns = rows.columns();
+  // A column's two sums lie together, so an entry costs one trip to memory.
+  const Point totals = rows.sum_over(2 * columns, team, [&](Index begin, Index end, double* out) {
+    for (Index row = begin; row < end; ++row) {
+      if (!weights.empty() && weights[row] == 0) continue;
+      rows.for_entries(row, [&](Index j, double value) {
+        out[2 * j] += value;
+        out[(2 * j) + 1] += value * value;
+      });
+    }
+  });
+  Moments moments{count, Point(columns), Point(columns)};
+  for (Index j = 0; j < columns; ++j) {
+    moments.means[j] = totals[2 * j];
+    moments.variances[j] = totals[(2 * j) + 1];
   }
-  return sums;
+  conclude(moments, {});
+  std::vector<Index> offset;
+  for (Index j = 0; j < columns; ++j) {
+    if (moments.means[j] * moments.means[j] > 16 * moments.variances[j]) offset.push_back(j);
+  }
+  if (offset.empty()) return moments;
+  const Moments careful = about_first_row(rows.with_columns(offset, team), weights, count, team);
+  for (Index k = 0; k < std::ssize(offset); ++k) {
+    moments.means[offset[k]] = careful.means[k];
+    moments.variances[offset[k]] = careful.variances[k];
+  }
+  return moments;
 }
 
 }  // namespace
 
 Moments column_moments(const Rows& rows, std::span<const double> weights, const Team& team) {
   const auto count = static_cast<double>(rows.count() - std::ranges::count(weights, 0.0));
-  Moments moments{count, Point(rows.columns()), Point(rows.columns())};
-  if (count == 0) return moments;
-  const auto sums =
-      rows.sparse() ? sparse_sums(rows, weights, team) : dense_sums(rows, weights, team);
-  for (Index j = 0; j < rows.columns(); ++j) {
-    const auto& [origin, sum, squares, stored] = sums[j];
-    const double shift = (sum - ((count - stored) * origin)) / count;
-    const double square = (squares + ((count - stored) * origin * origin)) / count;
-    moments.means[j] = origin + shift;
-    moments.variances[j] = std::max(square - (shift * shift), 0.0);
-    if (!std::isfinite(square + (moments.means[j] * moments.means[j]))) {
-      refuse("The squares of the data overflow. Scale it down.");
-    }
-  }
+  if (count == 0) return {0, Point(rows.columns()), Point(rows.columns())};
+  Moments moments = (rows.sparse() ? sparse_moments : about_first_row)(rows, weights, count, team);
+  const double largest = largest_magnitude(moments.means);
+  require(all_finite(moments.variances.data(), rows.columns(), 1) && largest * largest < infinity,
+          "The squares of the data overflow. Scale it down.");
   return moments;
 }
 
@@ -92,10 +105,7 @@ void merge_into(Moments& total, const Moments& part) {
   total.count += part.count;
   const double share = part.count / total.count;
   for (Index j = 0; j < std::ssize(total.means); ++j) {
-    const double gap = part.means[j] - total.means[j];
-    total.means[j] += share * gap;
-    total.variances[j] =
-        ((1 - share) * (total.variances[j] + (share * gap * gap))) + (share * part.variances[j]);
+    merge_column(total.means[j], total.variances[j], share, part.means[j], part.variances[j]);
   }
 }
 

@@ -13,6 +13,14 @@ Moments column_moments(const Rows& rows, std::span<const double> weights, const 
 /// Refuses a column that is not zero but whose squares are, so that it has no curvature to go by.
 void require_no_underflow(const Moments& moments);
 
+/// Takes in other rows, which are `share` of them all.
+inline void merge_column(double& mean, double& variance, double share, double other_mean,
+                         double other_variance) {
+  const double gap = other_mean - mean;
+  mean += share * gap;
+  variance = ((1 - share) * (variance + (share * gap * gap))) + (share * other_variance);
+}
+
 /// Makes `total` the moments of both sets of rows.
 void merge_into(Moments& total, const Moments& part);
 

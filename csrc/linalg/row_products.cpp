@@ -73,15 +73,4 @@ void Rows::prefetch(Index row) const {
   with_typed(*this, [&](const auto& rows) { rows.prefetch(row); });
 }
 
-void Rows::add_dense_moments(Index row, const double* centre, double* sums, double* squares) const {
-  std::visit(
-      [&]<class View>(const View& view) {
-        if constexpr (!Sparse<View>) {
-          const auto* values = view.data + (row * view.row_stride);
-          routines(values).add_moments(values, centre, columns_, sums, squares);
-        }
-      },
-      view_);
-}
-
 }  // namespace pyoptim

@@ -1,9 +1,7 @@
 #include "linalg/row_reader.hpp"
 
 #include <algorithm>
-#include <bit>
 #include <cmath>
-#include <cstdint>
 
 #include "base/errors.hpp"
 
@@ -62,15 +60,6 @@ Index read_nonzeros(const CsrView<T, Column>& view, Index row, std::vector<Eleme
     count += static_cast<Index>(view.values[entry] != 0);
   }
   return ordered ? count : merge_repeats(std::span(out).first(count));
-}
-
-/// Without branches, so that it vectorises: 0 * x is NaN unless x is finite.
-template <class T>
-bool all_finite(const T* values, Index count, Index stride) {
-  using Word = std::conditional_t<sizeof(T) == 4, std::uint32_t, std::uint64_t>;
-  Word seen = 0;
-  for (Index k = 0; k < count; ++k) seen |= std::bit_cast<Word>(values[k * stride] * T{0});
-  return static_cast<Word>(seen << 1U) == 0;
 }
 
 template <class T>
@@ -153,7 +142,7 @@ void require_finite_row(const MatrixView& matrix, Index row) {
 
 void require_finite(const MatrixView& matrix, const Team& team) {
   const Index rows = row_count(matrix);
-  const Index per_row = stored_count(matrix) / std::max<Index>(rows, 1);
+  const Index per_row = mean_row_length(matrix);
   team.for_ranges(rows, 64, static_cast<double>(per_row + 16), [&](Index begin, Index end, int) {
     if (std::visit([&](const auto& view) { return run_is_finite(view, begin, end); }, matrix))
       return;

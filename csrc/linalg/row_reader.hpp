@@ -1,6 +1,8 @@
 // Rows of any matrix view, in one form.
 #pragma once
 
+#include <bit>
+#include <cstdint>
 #include <span>
 #include <vector>
 
@@ -36,6 +38,26 @@ class RowReader {
 
 bool is_sparse(const MatrixView& matrix);
 Index stored_count(const MatrixView& matrix);
+/// The mean number of entries stored in a row, and at least 1.
+inline Index mean_row_length(const MatrixView& matrix) {
+  return std::max<Index>(stored_count(matrix) / std::max<Index>(row_count(matrix), 1), 1);
+}
+
+/// Without branches, so that it vectorises: 0 * x is NaN unless x is finite.
+template <class T>
+bool all_finite(const T* values, Index count, Index stride) {
+  using Word = std::conditional_t<sizeof(T) == 4, std::uint32_t, std::uint64_t>;
+  Word seen = 0;
+  for (Index k = 0; k < count; ++k) seen |= std::bit_cast<Word>(values[k * stride] * T{0});
+  return static_cast<Word>(seen << 1U) == 0;
+}
+
+/// How far ahead to prefetch in a walk down the rows that reads `width` values of each. Alone, the
+/// processor fetches one such stream at half the speed of the memory.
+template <class T>
+Index prefetch_distance(const DenseView<T>& view, Index width) {
+  return divide_up(8192 / Index{sizeof(T)}, width) * view.row_stride;
+}
 
 /// out = factor * (the mapped row), for either type of input
 template <class In, class Out>

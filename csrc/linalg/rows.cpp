@@ -100,7 +100,7 @@ Rows::Rows(Lines lines)
       storage_(std::move(lines.storage)),
       count_(row_count(view_)),
       columns_(column_count(view_)),
-      mean_length_(std::max<Index>(stored_count(view_) / std::max<Index>(count_, 1), 1)),
+      mean_length_(mean_row_length(view_)),
       sparse_(is_sparse(view_)) {
   std::visit(
       [&]<class View>(const View& held) {

@@ -11,11 +11,10 @@
 #include "linalg/lines.hpp"
 #include "linalg/row_reader.hpp"
 #include "linalg/segment_sum.hpp"
+#include "linalg/vectors.hpp"
 #include "simd/routines.hpp"
 
 namespace pyoptim {
-
-using Point = std::vector<double>;
 
 template <class View>
 concept Sparse = requires(View view) { view.offsets; };
@@ -52,7 +51,7 @@ class Rows {
   [[nodiscard]] double dot(Index row, const double* weights, const Frame* frame = nullptr) const;
   /// weights += amount * gains * (row - centre)
   void add(Index row, double amount, double* weights, const Frame* frame = nullptr) const;
-  /// The same for each row of a batch, where the amounts are `factor * slopes[k]`.
+  /// Those two for each row of a batch. The amounts are `factor * slopes[k]`.
   void dot_each(Indices batch, const double* weights, double* out,
                 const Frame* frame = nullptr) const;
   void add_each(Indices batch, const double* slopes, double factor, double* weights,
@@ -96,9 +95,6 @@ class Rows {
               out);
     }
   }
-
-  /// sums += row - centre, and squares += (row - centre)^2. Only for dense rows.
-  void add_dense_moments(Index row, const double* centre, double* sums, double* squares) const;
 
   /// Dense rows have no gaps in it, and sparse ones are in order.
   [[nodiscard]] const MatrixView& view() const { return view_; }

@@ -18,7 +18,8 @@ DoublePair pair_at(const T* values) {
 /// Here and below, the last four entries are taken together even where some are taken twice. A
 /// loop over the remainder would be mispredicted.
 template <class T, class Column>
-double sparse_dot(const T* values, const Column* columns, Index count, const double* weights) {
+[[gnu::always_inline]] inline double sparse_dot(const T* values, const Column* columns, Index count,
+                                                const double* weights) {
   if (count < 4) {
     double sum = 0;
     for (Index k = 0; k < count; ++k) sum += values[k] * weights[columns[k]];
@@ -41,8 +42,8 @@ double sparse_dot(const T* values, const Column* columns, Index count, const dou
 
 /// The columns are distinct, so several weights may be read before any is written.
 template <class T, class Column, class Gain>
-void sparse_add(const T* values, const Column* columns, Index count, double amount,
-                const Gain& gain, double* weights) {
+[[gnu::always_inline]] inline void sparse_add(const T* values, const Column* columns, Index count,
+                                              double amount, const Gain& gain, double* weights) {
   if (count < 4) {
     for (Index k = 0; k < count; ++k)
       weights[columns[k]] += amount * (values[k] * gain(columns[k]));

@@ -5,19 +5,20 @@
 
 namespace pyoptim {
 
+using Point = std::vector<double>;
+
 inline double dot(std::span<const double> a, std::span<const double> b) {
   return std::transform_reduce(a.begin(), a.end(), b.begin(), 0.0);
-}
-
-inline double largest_magnitude(std::span<const double> values) {
-  double largest = 0;
-  for (const double value : values) largest = std::max(largest, std::abs(value));
-  return largest;
 }
 
 /// sums += factor * values
 inline void add_scaled(double factor, std::span<const double> values, std::span<double> sums) {
   for (Index k = 0; k < std::ssize(values); ++k) sums[k] += factor * values[k];
+}
+
+template <class T>
+void append(std::vector<T>& all, const std::vector<T>& more) {
+  all.insert(all.end(), more.begin(), more.end());
 }
 
 template <class Values>

@@ -25,8 +25,7 @@ void check_examples(const Examples& examples) {
   const bool classifies = traits_of(examples.loss).classifies;
   for (Index row = 0; row < rows; ++row) {
     const double given = examples.targets[row];
-    require(std::isfinite(given), "Input y contains ", std::isnan(given) ? "NaN" : "infinity",
-            " at row ", row, ".");
+    require_finite_target(given, row);
     require(!classifies || std::abs(examples.target(row)) == 1,
             "This loss needs targets of -1 and +1, but row ", row, " has ", given, ".");
     require(examples.weight(row) >= 0 && std::isfinite(examples.weight(row)),

@@ -9,8 +9,6 @@
 
 namespace pyoptim {
 
-using Point = std::vector<double>;
-
 /// Variable `j * outputs + k` is column j's weight in output k. The intercepts come last.
 struct ModelShape {
   Index columns = 0;

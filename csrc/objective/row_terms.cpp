@@ -3,11 +3,13 @@
 #include <array>
 #include <utility>
 
+#include "linalg/row_outputs.hpp"
 #include "objective/loss_batch.hpp"
 
 namespace pyoptim {
 namespace {
 
+static_assert(RowOutputs::longest_batch <= LossBatch::longest);
 using Scratch = std::array<double, LossBatch::longest>;
 
 double derive_rounded(const RowTerms& terms, const TermBatch& batch, bool with_value) {

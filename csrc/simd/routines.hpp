@@ -70,6 +70,8 @@ struct ColumnMap {
   const double* shifts;
   const double* scales = nullptr;
   const double* drifts = nullptr;
+  /// The values this many places further on are prefetched.
+  Count ahead = 0;
 };
 
 /// Sums of x and of x^2.

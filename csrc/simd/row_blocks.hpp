@@ -19,25 +19,23 @@ XSIMD_INLINE void cover(Count length, const Body& body) {
 }
 
 XSIMD_INLINE void write(float* to, double value) { *to = static_cast<float>(value); }
-XSIMD_INLINE void write(float* to, const Vector<double>& value) {
-  // The compiler narrows a whole vector in one instruction, and xsimd does not.
-  using Wide [[gnu::vector_size(lanes<double> * sizeof(double))]] = double;
-  using Narrow [[gnu::vector_size(lanes<double> * sizeof(float))]] = float;
-  const auto narrow = __builtin_convertvector(__builtin_bit_cast(Wide, value.data), Narrow);
-  __builtin_memcpy(to, &narrow, sizeof narrow);
-}
+XSIMD_INLINE void write(float* to, const Vector<double>& value) { value.store_unaligned(to); }
 
 template <class In, class T>
 void map_row(const In* in, const ColumnMap& map, double factor, Count length, T* out) {
   const double* scales = map.scales;
   const double* shifts = map.shifts;
   const double* drifts = map.drifts;
+  const In* later = in + map.ahead;
   if (scales == nullptr) {
-    cover(length,
-          [=](auto read, Count k) { write(out + k, (read(in + k) - read(shifts + k)) * factor); });
+    cover(length, [=](auto read, Count k) {
+      __builtin_prefetch(later + k);
+      write(out + k, (read(in + k) - read(shifts + k)) * factor);
+    });
     return;
   }
   cover(length, [=](auto read, Count k) {
+    __builtin_prefetch(later + k);
     const auto shifted = (read(in + k) * read(scales + k)) - read(shifts + k);
     write(out + k, (shifted - read(drifts + k)) * factor);
   });

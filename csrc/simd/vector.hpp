@@ -32,10 +32,17 @@ XSIMD_INLINE Vector<T> load(const T* from) {
   return Vector<T>::load_unaligned(from);
 }
 
-/// A vector of doubles from as many floats or doubles.
-template <class T>
-XSIMD_INLINE Vector<double> load_widened(const T* from) {
-  return Vector<double>::load_unaligned(from);
+/// A vector of doubles from as many floats or doubles. xsimd converts through memory, and where the
+/// compiler fails to see through that, each load stalls.
+XSIMD_INLINE Vector<double> load_widened(const double* from) { return load(from); }
+XSIMD_INLINE Vector<double> load_widened(const float* from) {
+#if defined(__AVX512F__)
+  return _mm512_cvtps_pd(_mm256_loadu_ps(from));
+#elif defined(__AVX__)
+  return _mm256_cvtps_pd(_mm_loadu_ps(from));
+#else
+  return {double{from[0]}, double{from[1]}};
+#endif
 }
 
 /// The vector that ends with the values, with zeros where the whole vectors before it reach.

@@ -19,8 +19,8 @@ DenseView<double> view_of(const Table& table) {
 void check_same_gram(const Table& found, const Table& wanted, Indices order) {
   for (Index i = 0; i < found.columns; ++i) {
     for (Index j = 0; j <= i; ++j) {
-      check_near(dot_product(found.column(i), found.column(j)),
-                 dot_product(wanted.column(order[i]), wanted.column(order[j])), 1e-10);
+      check_near(dot(found.column(i), found.column(j)),
+                 dot(wanted.column(order[i]), wanted.column(order[j])), 1e-10);
     }
   }
 }
@@ -37,7 +37,7 @@ Table gram_of(const Table& table, bool transposed, const Team& team) {
                     : gram_of_columns(table.rows, table.columns, source, team);
 }
 
-void gram_matrices_hold_every_dot_product() {
+void gram_matrices_hold_every_dot() {
   const Team team({});
   for (const Index size : {1, 17, 97, 400}) {
     const Table table = random_table(503, size);
@@ -45,7 +45,7 @@ void gram_matrices_hold_every_dot_product() {
       const Table gram = gram_of(table, transposed, team);
       for (Index i = 0; i < size; ++i) {
         for (Index j = 0; j < size; ++j) {
-          check_near(gram(i, j), dot_product(table.column(i), table.column(j)), 1e-11);
+          check_near(gram(i, j), dot(table.column(i), table.column(j)), 1e-11);
         }
       }
     }

@@ -24,7 +24,7 @@ Table plain_gram(const Table& table) {
   Table gram{table.columns, table.columns};
   for (Index j = 0; j < table.columns; ++j) {
     for (Index i = 0; i <= j; ++i) {
-      gram(i, j) = gram(j, i) = dot_product(table.column(i), table.column(j));
+      gram(i, j) = gram(j, i) = dot(table.column(i), table.column(j));
     }
   }
   return gram;
@@ -100,7 +100,7 @@ void check_optimal(const Table& table, std::span<const double> u, std::span<cons
                    std::span<const double> x) {
   for (Index j = 0; j < table.columns; ++j) {
     const Term& term = terms[j];
-    const double slope = dot_product(table.column(j), u) + (term.l2 * x[j]);
+    const double slope = dot(table.column(j), u) + (term.l2 * x[j]);
     check(x[j] >= term.lower && x[j] <= term.upper);
     if (x[j] < term.upper) check(slope + (x[j] >= 0 ? term.l1 : -term.l1) > -1e-8);
     if (x[j] > term.lower) check(slope + (x[j] > 0 ? term.l1 : -term.l1) < 1e-8);
@@ -125,7 +125,7 @@ void the_gram_solver_ends_soon_on_singular_and_ill_conditioned_matrices() {
       std::vector<double> u = random_values(rows, random);
       std::vector<double> x(table.columns);
       std::vector<double> gradient(x.size());
-      for (Index j = 0; j < table.columns; ++j) gradient[j] = dot_product(table.column(j), u);
+      for (Index j = 0; j < table.columns; ++j) gradient[j] = dot(table.column(j), u);
       const std::vector<Term> terms = mixed_terms(table.columns, 1e-3);
       check(minimise_quadratic(plain_gram(table), terms, x, gradient, team, {300}).converged);
       add_predictions(table, x, 0, {{}, rows}, u);

@@ -87,7 +87,7 @@ Message answer(const std::string& question, const LassoData& data, const Team& t
   std::vector<RowSummary> answers(data.weights.size() / rows);
   for (Index k = 0; k < std::ssize(answers); ++k) {
     const auto weights = data.weights.subspan(k * rows, rows);
-    if (std::ranges::max(weights) == 0) continue;
+    if (std::ranges::count(weights, 0.0) == std::ssize(weights)) continue;
     if (kind == Question::summary) {
       answers[k] = in_place ? summarise_dense(data.matrix, data.targets, weights, team)
                             : summarise(*columns, *targets, weights, team);

@@ -5,9 +5,6 @@ namespace pyoptim {
 namespace lasso {
 namespace {
 
-/// Of the time allowed, so that folds which run out of it do not ruin the final model too.
-constexpr double refit_share = 0.3;
-
 /// The position of the chosen alpha, among those of all the ratios.
 Index choose(std::span<const double> errors, Index folds, Index alphas, bool one_standard_error) {
   std::vector<double> means(errors.size() / folds);

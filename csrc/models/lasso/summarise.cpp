@@ -79,7 +79,8 @@ class ShiftedRows {
   void write_row(Index k, double* out) const {
     const Index i = row(k);
     const double root = roots_.empty() ? 1 : roots_[k];
-    map_row(*simd_, x_.data + (i * x_.row_stride), {shifts_.data()}, root, x_.columns, out);
+    map_row(*simd_, x_.data + (i * x_.row_stride), {.shifts = shifts_.data(), .ahead = ahead_},
+            root, x_.columns, out);
     const Index ones = std::ssize(shifts_);
     for (Index j = x_.columns; j < ones; ++j) out[j] = (value(i, j) - shifts_[j]) * root;
     out[ones] = root;
@@ -109,6 +110,7 @@ class ShiftedRows {
 
   const simd::Routines<double>* simd_ = &simd::routines<double>();
   DenseView<T> x_;
+  Index ahead_ = prefetch_distance(x_, x_.columns);
   DenseView<double> y_;
   Index first_ = 0;
   Index count_;

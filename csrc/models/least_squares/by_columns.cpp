@@ -24,6 +24,7 @@ Accuracy finish(const Problem& problem, const Echelon& factor, bool by_qr, Trial
 
 Solution solve_independent(const Problem& problem, const ColumnFactor& factor, const Team& team) {
   Trials trials = problem.zero_trials();
+  start_from(factor.descents, problem.design, factor.echelon, trials);
   Accuracy accuracy = finish(problem, factor.echelon, factor.by_qr, trials, team);
   return {std::move(trials), std::move(accuracy)};
 }
@@ -35,6 +36,7 @@ Solution solve_shortest(const Problem& problem, const ColumnFactor& factor, cons
                   [&](Index t, int) { shortener.shorten(weights.column(t)); });
   };
   Trials trials = problem.zero_trials();
+  start_from(factor.descents, problem.design, factor.echelon, trials);
   const Index passes = refine(problem, factor.echelon, Arithmetic::plain, trials, team).passes;
   shorten(trials.weights);
   const std::vector<double> rough = trials.weights.values;

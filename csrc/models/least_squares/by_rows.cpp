@@ -93,7 +93,7 @@ Table transposed_product(const Design& design, const Table& amounts, const Team&
 
 /// Takes from b its part along `unit`, whose length is 1.
 void remove_part(std::span<const double> unit, std::span<double> b) {
-  const double part = dot_product(unit, b);
+  const double part = dot(unit, b);
   for (Index i = 0; i < std::ssize(b); ++i) b[i] -= part * unit[i];
 }
 
@@ -115,7 +115,7 @@ std::optional<Table> vanishing_combinations(const Problem& even, const Echelon& 
     const auto null = nulls.column(k);
     add_solution(factor, errors.column(k), -1, null);
     for (Index before = 0; before < k; ++before) remove_part(nulls.column(before), null);
-    const double length = std::sqrt(dot_product(null, null));
+    const double length = std::sqrt(dot(null, null));
     for (double& value : null) value /= length;
   }
   const Table left = transposed_product(design, nulls, team);
@@ -140,11 +140,11 @@ void correct(const Problem& even, const Echelon& factor, const Table& nulls, Sol
     team.poll();
     even.targets.read({0, design.rows()}, {t, t + 1}, residuals.data());
     for (Index i = 0; i < design.rows(); ++i) residuals[i] -= fitted(i, t);
-    solution.accuracy.squares[t] = dot_product(residuals, residuals);
+    solution.accuracy.squares[t] = dot(residuals, residuals);
     // No weights can fit the part along a vanishing combination.
     for (Index k = 0; k < nulls.columns; ++k) remove_part(nulls.column(k), residuals);
     const double error =
-        std::sqrt(dot_product(residuals, residuals)) / term_size(design, solution.trials, t);
+        std::sqrt(dot(residuals, residuals)) / term_size(design, solution.trials, t);
     solution.accuracy.optimality = std::max(solution.accuracy.optimality, error);
     add_solution(factor, residuals, 1, amounts.column(t));
   }

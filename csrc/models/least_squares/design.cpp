@@ -1,5 +1,7 @@
 #include "models/least_squares/design.hpp"
 
+#include <array>
+
 #include "base/buffer.hpp"
 #include "base/errors.hpp"
 #include "linalg/segment_sum.hpp"
@@ -9,7 +11,7 @@ namespace {
 
 template <class T>
 void read_block(const DenseView<T>& view, const Design& design, Interval rows, Interval columns,
-                double* __restrict out) {
+                double* __restrict out, Index stride) {
   const Index width = columns.size();
   const WeightedRows& kept = design.weighted_rows();
   const double* scales = &design.scales[columns.begin];
@@ -19,8 +21,9 @@ void read_block(const DenseView<T>& view, const Design& design, Interval rows, I
   const auto centred = [&](Index j, double x) { return ((x * scales[j]) - shifts[j]) - drifts[j]; };
   if (view.column_stride == 1 && width >= 8) {
     const auto& simd = simd::routines<double>();
-    for (Index i = rows.begin; i < rows.end; ++i, out += width) {
-      map_row(simd, data + (kept.place(i) * view.row_stride), {shifts, scales, drifts},
+    const Index ahead = prefetch_distance(view, width);
+    for (Index i = rows.begin; i < rows.end; ++i, out += stride) {
+      map_row(simd, data + (kept.place(i) * view.row_stride), {shifts, scales, drifts, ahead},
               kept.root(i), width, out);
     }
     return;
@@ -28,7 +31,7 @@ void read_block(const DenseView<T>& view, const Design& design, Interval rows, I
   for (Index j = 0; j < width; ++j) {
     const T* column = data + (j * view.column_stride);
     for (Index i = rows.begin; i < rows.end; ++i) {
-      out[((i - rows.begin) * width) + j] =
+      out[((i - rows.begin) * stride) + j] =
           centred(j, column[kept.place(i) * view.row_stride]) * kept.root(i);
     }
   }
@@ -36,9 +39,9 @@ void read_block(const DenseView<T>& view, const Design& design, Interval rows, I
 
 template <class T, class Column>
 void read_block(const CsrView<T, Column>&, const Design& design, Interval rows, Interval columns,
-                double* out) {
+                double* out, Index stride) {
   Design::SparseReader reader(design);
-  for (Index i = rows.begin; i < rows.end; ++i, out += columns.size()) {
+  for (Index i = rows.begin; i < rows.end; ++i, out += stride) {
     const double root = design.weighted_rows().root(i);
     for (Index j = 0; j < columns.size(); ++j) out[j] = -root * design.drifts[columns.begin + j];
     for (const auto& [column, value] : reader.row(i)) {
@@ -123,6 +126,8 @@ Design::Design(const MatrixView& matrix, const WeightedRows& rows, bool centre, 
       spreads(scales.size()),
       matrix_(matrix),
       rows_(&rows) {
+  if (describe_quickly(centre, team)) return;
+  std::ranges::fill(shifts, 0.0);
   const Table raw = column_sums(*this, team);
   const bool finite =
       std::ranges::all_of(raw.column(magnitude), [](double x) { return std::isfinite(x); });
@@ -135,11 +140,40 @@ Design::Design(const MatrixView& matrix, const WeightedRows& rows, bool centre, 
     shifts[j] = raw(j, mean) * scales[j];
     shifted_columns_.push_back(j);
   }
-  const Table shifted = column_sums(*this, team);
+  describe_shifted(column_sums(*this, team), centre);
+}
+
+void Design::describe_shifted(const Table& shifted, bool centre) {
   for (Index j = 0; j < columns(); ++j) {
     drifts[j] = centre ? shifted(j, mean) : 0;
     spreads[j] = std::sqrt(std::max(shifted(j, squares) - (drifts[j] * drifts[j]), 0.0));
   }
+}
+
+bool Design::describe_quickly(bool centre, const Team& team) {
+  constexpr double fewest_entries = 1e5;
+  if (sparse() || entries() < fewest_entries || rows() < row_count(matrix_)) return false;
+  std::array<RowReader, 3> readers{RowReader(matrix_), RowReader(matrix_), RowReader(matrix_)};
+  const double* first = readers[0].dense(0);
+  const double* middle = readers[1].dense(rows() / 2);
+  const double* last = readers[2].dense(rows() - 1);
+  for (Index j = 0; centre && j < columns(); ++j) {
+    shifts[j] =
+        std::max(std::min(first[j], last[j]), std::min(std::max(first[j], last[j]), middle[j]));
+  }
+  const Table sums = column_sums(*this, team);
+  for (Index j = 0; j < columns(); ++j) {
+    const bool in_range = sums(j, squares) > 1e-100 && sums(j, squares) < 1e100;
+    const bool near_mean = !centre || sums(j, mean) * sums(j, mean) <= 0.95 * sums(j, squares);
+    if (sums(j, magnitude) != 0 && !(in_range && near_mean)) return false;
+  }
+  describe_shifted(sums, centre);
+  for (Index j = 0; j < columns(); ++j) {
+    const double size = (std::abs(shifts[j] + drifts[j]) + spreads[j]) / std::sqrt(rows());
+    if (size > 0) scales[j] = 1 / power_of_two_scale({&size, 1});
+    for (auto* values : {&shifts, &drifts, &spreads}) (*values)[j] *= scales[j];
+  }
+  return true;
 }
 
 Design Design::evenly_scaled() const {
@@ -171,8 +205,9 @@ double Design::precision() const {
       matrix_);
 }
 
-void Design::read(Interval rows, Interval columns, double* out) const {
-  std::visit([&](const auto& view) { read_block(view, *this, rows, columns, out); }, matrix_);
+void Design::read(Interval rows, Interval columns, double* out, Index stride) const {
+  std::visit([&](const auto& view) { read_block(view, *this, rows, columns, out, stride); },
+             matrix_);
 }
 
 BlockSource Design::source() const {

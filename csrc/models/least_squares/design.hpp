@@ -58,7 +58,10 @@ class Design {
   [[nodiscard]] double precision() const;
 
   /// As for a BlockSource.
-  void read(Interval rows, Interval columns, double* out) const;
+  void read(Interval rows, Interval columns, double* out) const {
+    read(rows, columns, out, columns.size());
+  }
+  void read(Interval rows, Interval columns, double* out, Index stride) const;
   [[nodiscard]] BlockSource source() const;
 
   /// Reads sparse rows with the drift left in, which keeps them sparse.
@@ -82,6 +85,11 @@ class Design {
   std::vector<double> spreads;
 
  private:
+  /// In one pass, about the median of three rows. False if that proves far from the mean, or the
+  /// squares leave their range.
+  bool describe_quickly(bool centre, const Team& team);
+  void describe_shifted(const Table& shifted, bool centre);
+
   MatrixView matrix_;
   const WeightedRows* rows_;
   std::vector<Index> shifted_columns_;

@@ -43,7 +43,7 @@ Digest digest_of(const MatrixView& matrix, const DenseView<double>& targets,
   require(targets.rows == row_count(matrix), "There are ", targets.rows, " targets for ",
           row_count(matrix), " rows.");
   require_finite_targets(targets);
-  if (!weights.empty() && std::ranges::max(weights) == 0) return {};
+  if (!weights.empty() && std::ranges::count(weights, 0.0) == std::ssize(weights)) return {};
   const WeightedRows rows(targets.rows, weights);
   const Design left(matrix, rows, centre, team);
   const Design right(targets, rows, centre, team);

@@ -30,9 +30,8 @@ Solution solve(const Problem& problem, const Team& team) {
 void require_finite_targets(const DenseView<double>& targets) {
   for (Index i = 0; i < targets.rows; ++i) {
     for (Index t = 0; t < targets.columns; ++t) {
-      const double value = targets.data[(i * targets.row_stride) + (t * targets.column_stride)];
-      if (std::isfinite(value)) continue;
-      refuse("Input y contains ", std::isnan(value) ? "NaN" : "infinity", " at row ", i, ".");
+      require_finite_target(targets.data[(i * targets.row_stride) + (t * targets.column_stride)],
+                            i);
     }
   }
 }

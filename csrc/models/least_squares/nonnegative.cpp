@@ -9,7 +9,7 @@ class ActiveSet {
   ActiveSet(Echelon factor, std::span<const double> target, const Team& team)
       : work_(std::move(factor)),
         size_(work_.upper.columns),
-        least_gain_(16 * unit_roundoff<double> * std::sqrt(dot_product(target, target))),
+        least_gain_(16 * unit_roundoff<double> * std::sqrt(dot(target, target))),
         team_(&team) {
     work_.upper.values.insert(work_.upper.values.end(), target.begin(), target.end());
     ++work_.upper.columns;
@@ -24,8 +24,8 @@ class ActiveSet {
       for (Index k = begin; k < end; ++k) {
         const Index column = work_.order[free + k];
         const auto rest = work_.upper.column(free + k).subspan(free);
-        const double length = std::sqrt(dot_product(rest, rest));
-        const double slope = dot_product(rest, residual);
+        const double length = std::sqrt(dot(rest, rest));
+        const double slope = dot(rest, residual);
         if (length > noise[column] && slope > least_gain_ * length)
           slopes[k] = slope / scales[column];
       }

@@ -14,7 +14,7 @@ struct Correction {
 Correction correct(const Design& design, const Echelon& factor, const Sweep& found, Index trial,
                    Trials& trials) {
   std::vector<double> step = reduce_descent(factor, found.descents.column(trial));
-  const double fit_change = std::sqrt(dot_product(step, step));
+  const double fit_change = std::sqrt(dot(step, step));
   solve_upper(factor.upper, step);
   double weight_change = 0;
   double intercept_change = found.mean_residuals[trial];
@@ -36,6 +36,12 @@ std::vector<double> reduce_descent(const Echelon& factor, std::span<const double
   for (Index k = 0; k < factor.rank(); ++k) reduced[k] = descent[factor.order[k]];
   solve_upper_transposed(factor.upper, reduced);
   return reduced;
+}
+
+void start_from(const Table& descents, const Design& design, const Echelon& factor,
+                Trials& trials) {
+  const Sweep known{descents, std::vector<double>(descents.columns)};
+  for (Index t = 0; t < descents.columns; ++t) correct(design, factor, known, t, trials);
 }
 
 Accuracy refine(const Problem& problem, const Echelon& factor, Arithmetic arithmetic,

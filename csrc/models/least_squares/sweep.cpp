@@ -53,7 +53,7 @@ void add_dense(const Design& design, const Trials& trials, Interval all, double*
                     residuals.data());
       for (Index i = 0; i < rows.size(); ++i) residuals[i] = targets(i, t) - residuals[i];
       simd.add_rows(starts.data(), residuals.data(), rows.size(), width, own);
-      own[width] += dot_product(residuals, residuals);
+      own[width] += dot(residuals, residuals);
     }
   }
 }
@@ -91,8 +91,7 @@ Sweep sweep(const Design& design, const Trials& trials, const Team& team) {
   const Index width = design.columns();
   const Index count = trials.weights.columns;
   std::vector<double> levels(count);
-  for (Index t = 0; t < count; ++t)
-    levels[t] = dot_product(design.drifts, trials.weights.column(t));
+  for (Index t = 0; t < count; ++t) levels[t] = dot(design.drifts, trials.weights.column(t));
   const auto add = [&](Index begin, Index end, double* sums, const Team& inner) {
     if (design.sparse()) {
       add_sparse(design, trials, levels, {begin, end}, sums, inner);

@@ -10,7 +10,6 @@ namespace pyoptim {
 namespace linear {
 namespace {
 
-constexpr double refit_share = 0.3;
 /// A smaller matrix cannot keep several threads busy with one path.
 constexpr Index entries_to_share_a_path = 500'000;
 
@@ -56,7 +55,7 @@ double row_score(LogisticSearch::Score kind, const Point& scores, Index label, P
   return std::log(std::clamp(shares[label], edge, 1 - edge));
 }
 
-/// The best of `count` scores, by C first and by ratio second among equals. NaN never wins.
+/// The best of the scores, by C first and by ratio second among equals. NaN never wins.
 Index best_of(const double* scores, Index ratios, Index count_of_C) {
   Index best = -1;
   for (Index step = 0; step < count_of_C; ++step) {
@@ -70,7 +69,7 @@ Index best_of(const double* scores, Index ratios, Index count_of_C) {
 
 void add_share(Point& total, const Point& part, double share) {
   total.resize(part.size());
-  for (Index k = 0; k < std::ssize(part); ++k) total[k] += share * part[k];
+  add_scaled(share, part, total);
 }
 
 /// A place counts through one split's candidates, and a path is one split's for one ratio.
@@ -220,12 +219,12 @@ LogisticSearchFit search_logistic(const LinearData& data, const LinearOptions& o
   linear::check_search(data, options, search);
   const Team team(control);
   Control timed = control;
-  if (search.refit) timed.max_seconds *= 1 - linear::refit_share;
+  if (search.refit) timed.max_seconds *= 1 - refit_share;
   Monitor monitor(timed);
   linear::Search searcher(data, options, search, team);
   searcher.walk_all(team, monitor);
-  timed.max_seconds = std::max(
-      control.max_seconds, monitor.elapsed_seconds() + (linear::refit_share * control.max_seconds));
+  timed.max_seconds = std::max(control.max_seconds,
+                               monitor.elapsed_seconds() + (refit_share * control.max_seconds));
   return std::move(searcher).finish(team, monitor);
 }
 

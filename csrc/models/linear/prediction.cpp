@@ -93,11 +93,17 @@ class Scorer {
   void score(Index first, Index count, double* scores) const {
     std::fill_n(scores, count * outputs_, 0.0);
     std::visit([&](const auto& view) { multiply(view, first, count, scores); }, matrix_);
-    for (Index i = 0; i < count; ++i) {
-      double* row = scores + (i * outputs_);
-      // NaN or infinity in a row spoils its product even with a weight of zero.
-      if (!std::isfinite(row[0])) require_finite_row(matrix_, first + i);
-      for (Index k = 0; k < outputs_; ++k) row[k] += intercepts_[k];
+    for (Index k = 0; k < outputs_; ++k) {
+      const double intercept = intercepts_[k];
+      for (Index at = k; at < count * outputs_; at += outputs_) scores[at] += intercept;
+    }
+    // NaN or infinity in a row spoils its product even with a weight of zero.
+    if (all_finite(scores, count * outputs_, 1)) return;
+    for (Index at = 0; at < count * outputs_; ++at) {
+      if (std::isfinite(scores[at])) continue;
+      const Index row = first + (at / outputs_);
+      require_finite_row(matrix_, row);
+      refuse("The score of row ", row, " is not finite. Scale X down, and check the weights.");
     }
   }
 

@@ -142,7 +142,8 @@ class SparseSolver {
   Course* course_;
   newton::Setting setting_;
   std::vector<Term> terms_;
-  bool curved_ = problem_->l2[0] > 0;
+  bool curved_ =
+      std::ranges::any_of(terms_, [](const Term& term) { return term.l1 > 0 && term.l2 > 0; });
   ProximalHabits habits_;
   ProximalIterate iterate_;
 };

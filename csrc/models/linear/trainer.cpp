@@ -90,9 +90,6 @@ class Trainer {
   /// Joins the fits of all problems, and gives the classes with no weight their place.
   [[nodiscard]] LinearFit join(std::vector<LinearFit> parts) const {
     LinearFit fit = std::move(parts[0]);
-    const auto append = [](auto& all, const auto& more) {
-      all.insert(all.end(), more.begin(), more.end());
-    };
     for (const LinearFit& part : std::span(parts).subspan(1)) {
       append(fit.model.weights, part.model.weights);
       append(fit.model.intercepts, part.model.intercepts);

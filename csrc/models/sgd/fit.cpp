@@ -2,6 +2,7 @@
 #include <array>
 
 #include "base/random.hpp"
+#include "models/sgd/absent.hpp"
 #include "models/sgd/learner.hpp"
 
 namespace pyoptim {
@@ -26,6 +27,8 @@ void check_call(const Rows& rows, const SgdData& data, const SgdOptions& options
                 const SgdState& state) {
   const auto classes = static_cast<double>(data.class_weights.size());
   require(classes != 1, "There must be at least two classes.");
+  require(std::ranges::all_of(data.class_weights, [](double w) { return w >= 0 && w < infinity; }),
+          "Class weights must be finite and not negative.");
   check_examples(examples_of(rows, data, options.loss, 0));
   const auto is_class = [&](double y) { return y >= 0 && y < classes && y == std::floor(y); };
   require(classes == 0 || std::ranges::all_of(data.targets, is_class),
@@ -145,8 +148,13 @@ SgdFit fit_sgd(const SgdData& data, const SgdOptions& options, SgdState state,
                const Control& control) {
   Monitor monitor(control);
   const Team team(control);
-  const Rows rows(data.matrix, team);
+  Rows rows(data.matrix, team);
   check_call(rows, data, options, state);
+  std::unique_ptr<AbsentColumns> absent;
+  if (AbsentColumns::repaid(rows, options)) {
+    absent = std::make_unique<AbsentColumns>(rows, problem_count(data), state, options, team);
+    rows = rows.with_columns(absent->present(), team);
+  }
   std::vector<Index> order = training_rows(rows.count(), data.held_out);
 
   SgdData training = data;
@@ -157,8 +165,11 @@ SgdFit fit_sgd(const SgdData& data, const SgdOptions& options, SgdState state,
       training_weights[row] = data.weights.empty() ? 1 : data.weights[row];
     training.weights = training_weights;
   }
-  const StepPlan plan = plan_steps(rows, training, options, state, team);
+  StepPlan plan = plan_steps(rows, training, options, state, absent.get(), team);
   check_step_rule(plan.steps);
+  if (absent)
+    plan.aside =
+        absent->pay(plan, state.steps, divide_up(std::ssize(order), options.steps.batch_size));
   if (state.iterates.empty()) {
     state.iterates.resize(problem_count(data) *
                           (rows.columns() + static_cast<Index>(options.fit_intercept)));
@@ -184,6 +195,7 @@ SgdFit fit_sgd(const SgdData& data, const SgdOptions& options, SgdState state,
   fit.state.weights = std::move(state.weights);
   for (Learner& learner : learners) learner.finish(fit, team);
   fit.summary.iterations = fit.epochs;
+  if (absent) absent->restore(fit);
   return fit;
 }
 

@@ -2,8 +2,6 @@
 
 #include <utility>
 
-#include "objective/problem.hpp"
-
 namespace pyoptim {
 namespace {
 
@@ -48,6 +46,7 @@ Learner::Learner(Index problem, const Examples& examples, const SgdData& data,
           plan.norms,
           {},
       },
+      aside_(plan.aside.empty() ? Assessment() : plan.aside[problem]),
       rule_(plan.steps),
       first_step_(step_at(plan.steps, state.steps)),
       steps_(state.steps),
@@ -97,7 +96,7 @@ void Learner::follow(const Learner& leader) {
 }
 
 double Learner::penalty_of(const Point& x) const {
-  return regularizer_.value(std::span(x).first(loop_.examples.rows->columns()));
+  return aside_.value + regularizer_.value(std::span(x).first(loop_.examples.rows->columns()));
 }
 
 Progress Learner::end_epoch() {
@@ -220,12 +219,9 @@ void Learner::finish(SgdFit& fit, const Team& team) {
     refuse_divergence(team);
   const Index columns = loop_.examples.rows->columns();
   const double violation =
-      std::max(regularizer_.violation(std::span(model).first(columns), gradient),
-               largest_magnitude(std::span(gradient).subspan(columns)));
+      std::max({regularizer_.violation(std::span(model).first(columns), gradient),
+                largest_magnitude(std::span(gradient).subspan(columns)), aside_.optimality});
 
-  const auto append = [](Point& all, const Point& part) {
-    all.insert(all.end(), part.begin(), part.end());
-  };
   append(fit.model, model);
   append(fit.state.iterates, last);
   if (options_->steps.average_from > 0) {

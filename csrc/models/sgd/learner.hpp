@@ -42,6 +42,7 @@ class alignas(64) Learner {
   Regularizer regularizer_;
   Point start_;
   StochasticLoop loop_;
+  Assessment aside_;
   StepRule rule_;
   double first_step_;
   Index steps_;

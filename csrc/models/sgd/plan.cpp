@@ -1,6 +1,7 @@
 #include "models/sgd/plan.hpp"
 
 #include "linalg/moments.hpp"
+#include "models/sgd/absent.hpp"
 
 namespace pyoptim {
 namespace {
@@ -51,49 +52,49 @@ bool repays_halving(Index training_rows, double row_values, const SgdData& data,
                     const SgdOptions& options) {
   const SgdSteps& steps = options.steps;
   const bool long_enough =
-      training_rows / steps.batch_size >= 8192 && training_rows * row_values >= 1e6;
+      training_rows / steps.batch_size >= 8192 && training_rows * row_values >= 2e5;
   return long_enough && data.class_weights.size() <= 2 && steps.shuffle &&
          steps.average_from == 0 && options.penalty.l1 == 0 && options.stopping.max_epochs >= 5;
 }
 
-/// Centres the columns and sets their gains. Returns the curvature of a typical row in that frame.
-double fit_frame(Framing& framing, const Moments& columns, double curvature,
-                 const SgdOptions& options) {
+struct TypicalRow {
+  double curvature;
+  /// The share of its columns' curvature that comes from the penalty.
+  double of_penalty;
+};
+
+/// Centres the columns and sets their gains.
+TypicalRow fit_frame(Framing& framing, const Moments& columns, const GainRule rule,
+                     bool may_share) {
   Frame& frame = framing.frame;
   const Index count = std::ssize(columns.means);
+  for (Index j = 0; rule.may_centre && j < count; ++j) {
+    if (!rule.centres(columns.means[j], columns.variances[j])) continue;
+    frame.centre.resize(count);
+    frame.centre[j] = columns.means[j];
+    frame.centred.push_back(j);
+  }
+  Point bends(count);
   frame.gains.resize(count);
-  double row_curvature = 0;
-  double plain_curvature = 0;
-  double largest_gain = 0;
   for (Index j = 0; j < count; ++j) {
-    const double mean = columns.means[j];
-    double spread = columns.variances[j];
-    // A fifth of the rows must have a column with such a mean, so sparse steps stay cheap.
-    if (options.fit_intercept && 4 * mean * mean > spread) {
-      frame.centre.resize(count);
-      frame.centre[j] = mean;
-      frame.centred.push_back(j);
-    } else {
-      spread += mean * mean;
-    }
-    const double gain = 1 / ((curvature * spread) + (2 * options.penalty.l2));
-    frame.gains[j] = std::isfinite(gain) ? gain : 0;
-    row_curvature += curvature * spread * frame.gains[j];
-    plain_curvature += curvature * spread;
-    largest_gain = std::max(largest_gain, frame.gains[j]);
+    bends[j] = rule.bend(columns.means[j], columns.variances[j]);
+    frame.gains[j] = rule.gain(bends[j]);
   }
+  const double largest_gain = largest_magnitude(frame.gains);
+  const double if_shared = largest_gain * std::reduce(bends.begin(), bends.end());
+  std::ranges::transform(bends, frame.gains, bends.begin(), std::multiplies());
+  const double row_curvature = std::reduce(bends.begin(), bends.end());
+  const double of_penalty = row_curvature > 0 ? 1 - (dot(bends, bends) / row_curvature) : 0;
   // One gain for all spares each step a second array. It is taken if no column's step halves.
-  if (largest_gain > 0 && plain_curvature * largest_gain <= 2 * row_curvature) {
-    frame.gains = {};
-    framing.common_gain = largest_gain;
-    row_curvature = plain_curvature * largest_gain;
-  }
-  framing.intercept_gain = options.fit_intercept ? 1 / curvature : 0;
-  return std::max(row_curvature + (curvature * framing.intercept_gain), 1.0);
+  if (!may_share || largest_gain == 0 || if_shared > 2 * row_curvature)
+    return {row_curvature, of_penalty};
+  frame.gains = {};
+  framing.common_gain = largest_gain;
+  return {if_shared, of_penalty};
 }
 
 StepPlan automatic_plan(const Rows& rows, const SgdData& data, const SgdOptions& options,
-                        SgdState& state, const Team& team) {
+                        SgdState& state, AbsentColumns* absent, const Team& team) {
   count_rows(rows, data, state, team);
   require(state.columns.count > 0, "The rows to train on all have a weight of zero.");
   if (options.penalty.l2 == 0) require_no_underflow(state.columns);
@@ -102,20 +103,30 @@ StepPlan automatic_plan(const Rows& rows, const SgdData& data, const SgdOptions&
   Framing framing;
   // The penalty touches every column, so it is paid only as often as the steps have earned.
   const double row_values = values_per_row(rows);
-  const auto period_rows = static_cast<Index>(std::max(32.0, 8 * rows.columns() / row_values));
+  const Index width = absent != nullptr ? absent->width() : rows.columns();
+  const auto period_rows = static_cast<Index>(std::max(32.0, 8 * width / row_values));
   framing.period = divide_up(period_rows, options.steps.batch_size);
-  const double row_curvature =
-      fit_frame(framing, state.columns, loss_curvature * mean_weight, options);
+  const GainRule rule{loss_curvature * mean_weight, 2 * options.penalty.l2, options.fit_intercept};
+  const TypicalRow typical = fit_frame(framing, state.columns, rule, absent == nullptr);
+  double row_curvature = typical.curvature;
+  if (absent != nullptr) row_curvature += absent->count_to(state.columns.count, rule);
+  framing.intercept_gain = options.fit_intercept ? 1 / rule.curvature : 0;
+  row_curvature = std::max(row_curvature + (options.fit_intercept ? 1 : 0), 1.0);
   Point norms = rows.norms(framing.frame, team);
   for (double& norm : norms)
     norm = loss_curvature * ((framing.common_gain * norm) + framing.intercept_gain);
 
-  // The first step all but fits a typical row. It starts to decay after ten times the steps in
-  // which a direction of typical curvature is learned.
+  // The first step all but fits a typical row. It starts to decay after some multiple of the steps
+  // in which a direction of typical curvature is learned.
   const SgdSteps& asked = options.steps;
-  const double hold = 10 * row_curvature;
-  StepRule steps{100 * asked.eta0 / row_curvature * std::pow(hold, asked.power), hold, asked.power};
   const Index training_rows = rows.count() - std::ssize(data.held_out);
+  double hold = 10 * row_curvature;
+  if (options.stopping.streaming) {
+    // No wind-down will remove a stream's noise. Where the penalty rules, steps can fall as 1 / t.
+    const double midway = state.steps + (0.5 * training_rows / asked.batch_size);
+    hold = row_curvature / (1 + (2 * std::pow(typical.of_penalty, 2) * midway / row_curvature));
+  }
+  StepRule steps{100 * asked.eta0 / row_curvature * std::pow(hold, asked.power), hold, asked.power};
   const bool halved = repays_halving(training_rows, row_values, data, options);
   if (!options.stopping.streaming) {
     const Index epoch = divide_up(training_rows, asked.batch_size * (halved ? 2 : 1));
@@ -127,10 +138,10 @@ StepPlan automatic_plan(const Rows& rows, const SgdData& data, const SgdOptions&
 }  // namespace
 
 StepPlan plan_steps(const Rows& rows, const SgdData& data, const SgdOptions& options,
-                    SgdState& state, const Team& team) {
+                    SgdState& state, AbsentColumns* absent, const Team& team) {
   const SgdSteps& asked = options.steps;
   if (asked.schedule == Schedule::automatic)
-    return automatic_plan(rows, data, options, state, team);
+    return automatic_plan(rows, data, options, state, absent, team);
   StepPlan plan;
   plan.steps.scale = asked.eta0;
   if (asked.schedule == Schedule::optimal) {

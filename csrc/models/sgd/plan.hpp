@@ -1,6 +1,8 @@
 // What a schedule means for the stochastic loop, on one set of rows.
 #pragma once
 
+#include "models/sgd/gains.hpp"
+#include "objective/problem.hpp"
 #include "pyoptim/sgd.hpp"
 #include "solvers/first_order/stochastic_loop.hpp"
 
@@ -15,10 +17,14 @@ struct StepPlan {
   std::optional<Framing> framing;
   /// Whether each epoch is run in two halves, side by side, whose results are averaged.
   bool halved = false;
+  /// What absent columns add to each problem. Empty if none were set aside.
+  std::vector<Assessment> aside = {};  // NOLINT(readability-redundant-member-init): may be left out
 };
 
-/// The automatic schedule first counts these rows into the state's moments.
+class AbsentColumns;
+
+/// The automatic schedule first counts these rows into the state's moments. `absent` may be null.
 StepPlan plan_steps(const Rows& rows, const SgdData& data, const SgdOptions& options,
-                    SgdState& state, const Team& team);
+                    SgdState& state, AbsentColumns* absent, const Team& team);
 
 }  // namespace pyoptim

@@ -49,7 +49,7 @@ double variance(std::span<const double> values) {
 
 std::vector<std::uint64_t> hash_rows(const MatrixView& data, Indices order, const Team& team) {
   std::vector<std::uint64_t> hashes(order.size());
-  const Index per_row = stored_count(data) / row_count(data);
+  const Index per_row = mean_row_length(data);
   team.for_ranges(std::ssize(order), 16, static_cast<double>(20 + (3 * per_row)),
                   [&](Index begin, Index end, int) {
                     RowReader reader(data);

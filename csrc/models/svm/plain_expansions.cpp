@@ -104,7 +104,7 @@ class LinearExpansion final : public PlainExpansion {
 
  protected:
   [[nodiscard]] double cycles(const MatrixView& queries) const override {
-    const Index per_row = stored_count(queries) / std::max<Index>(row_count(queries), 1);
+    const Index per_row = mean_row_length(queries);
     return static_cast<double>(40 + (std::ssize(model->intercepts) * per_row));
   }
 

@@ -42,8 +42,7 @@ void TrainingSet::check_data() const {
     require(0 <= label(row) && label(row) < classes, "Row ", row, " has label ", label(row),
             ", but there are ", classes, " classes.");
     const double target = is_classifier(type_) ? 0 : data_.targets[row];
-    require(std::isfinite(target), "Input y contains ", std::isnan(target) ? "NaN" : "infinity",
-            " at row ", row, ".");
+    require_finite_target(target, row);
     require(std::abs(target) < 1e100, "Input y is so large at row ", row, " that it overflows.");
   }
 }

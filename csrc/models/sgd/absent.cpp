@@ -1,0 +1,145 @@
+#include "models/sgd/absent.hpp"
+
+#include <array>
+#include <bit>
+#include <utility>
+
+#include "linalg/moments.hpp"
+
+namespace pyoptim {
+namespace {
+
+constexpr Index block = 512;
+using Block = std::array<double, block>;
+
+/// There is at least one, so that the rest is still a problem.
+std::vector<Index> columns_in(const Rows& rows) {
+  std::vector<std::uint64_t> seen(divide_up(rows.columns(), 64));
+  seen[0] = 1;
+  for (Index row = 0; row < rows.count(); ++row) {
+    rows.for_entries(row, [&](Index j, double) { seen[j >> 6] |= std::uint64_t{1} << (j & 63); });
+  }
+  std::vector<Index> columns;
+  for (Index word = 0; word < std::ssize(seen); ++word) {
+    for (auto bits = seen[word]; bits != 0; bits &= bits - 1) {
+      columns.push_back((64 * word) + std::countr_zero(bits));
+    }
+  }
+  return columns;
+}
+
+/// Leaves zeros in their places.
+Point take_out(Point& values, Indices places) {
+  Point taken = gather(values, places);
+  for (const Index place : places) values[place] = 0;
+  return taken;
+}
+
+Point put_back(Point all, Indices places, const Point& values) {
+  for (Index k = 0; k < std::ssize(places); ++k) all[places[k]] = values[k];
+  return all;
+}
+
+/// The results of `body(first, count)` for each block of columns.
+template <class Body>
+auto by_blocks(Index width, const Team& team, const Body& body) {
+  std::vector<decltype(body(0, 0))> results(divide_up(width, block));
+  team.for_ranges(width, 16 * block, 4, [&](Index begin, Index end, int) {
+    for (Index first = begin; first < end; first += block) {
+      results[first / block] = body(first, std::min(block, end - first));
+    }
+  });
+  return results;
+}
+
+}  // namespace
+
+bool AbsentColumns::repaid(const Rows& rows, const SgdOptions& options) {
+  constexpr Index narrowest = 32'768;
+  return rows.sparse() && options.stopping.max_epochs == 1 && options.steps.average_from == 0 &&
+         rows.columns() > narrowest + (stored_count(rows.view()) / 2);
+}
+
+AbsentColumns::AbsentColumns(const Rows& rows, Index problems, SgdState& state,
+                             const SgdOptions& options, const Team& team)
+    : options_(&options),
+      team_(&team),
+      width_(rows.columns()),
+      problems_(problems),
+      present_(columns_in(rows)),
+      weights_(std::exchange(state.iterates, {})),
+      moments_(std::exchange(state.columns, {})) {
+  for (Index problem = 0; problem < problems; ++problem) {
+    for (const Index j : present_) places_.push_back((problem * stride()) + j);
+    if (options.fit_intercept) places_.push_back((problem * stride()) + width_);
+  }
+  if (!weights_.empty()) state.iterates = take_out(weights_, places_);
+  weights_.resize(problems * stride());
+  if (moments_.count == 0) return;
+  state.columns = {moments_.count, take_out(moments_.means, present_),
+                   take_out(moments_.variances, present_)};
+}
+
+double AbsentColumns::count_to(double rows, const GainRule& rule) {
+  rule_ = rule;
+  moments_.means.resize(width_);
+  moments_.variances.resize(width_);
+  const double share = (rows - std::exchange(moments_.count, rows)) / rows;
+  const Point parts = by_blocks(width_, *team_, [&](Index first, Index count) {
+    const GainRule own = rule;  // a copy that the stores cannot alias
+    double* __restrict means = &moments_.means[first];
+    double* __restrict variances = &moments_.variances[first];
+    Block shares;  // NOLINT(*-init): filled below
+    for (Index k = 0; k < count; ++k) {
+      merge_column(means[k], variances[k], share, 0, 0);
+      const double bend = own.bend(means[k], variances[k]);
+      shares[k] = bend * own.gain(bend);
+    }
+    return std::reduce(shares.begin(), shares.begin() + count);
+  });
+  return std::reduce(parts.begin(), parts.end());
+}
+
+std::vector<Assessment> AbsentColumns::pay(const StepPlan& plan, Index t, Index count) {
+  const Regularizer regularizer(options_->penalty);
+  Point sizes(count);
+  fill_steps(plan.steps, t, sizes);
+  const double length = std::reduce(sizes.begin(), sizes.end());
+  double decay = 1;
+  for (const double size : sizes) decay *= std::max(1 - (size * regularizer.curvature()), 0.0);
+  const double owed = length * regularizer.l1();
+  const double stiffness = length * regularizer.curvature();
+  std::vector<Assessment> found(problems_);
+  for (Index problem = 0; problem < problems_; ++problem) {
+    const auto pay_block = [&](Index first, Index size) {
+      double* __restrict weights = &weights_[(problem * stride()) + first];
+      const GainRule rule = rule_;
+      for (Index k = 0; !plan.framing && k < size; ++k)
+        weights[k] = shrink(decay * weights[k], owed);
+      for (Index k = 0; plan.framing && k < size; ++k) {
+        const double gain =
+            rule.gain(rule.bend(moments_.means[first + k], moments_.variances[first + k]));
+        weights[k] = shrink(weights[k], owed * gain) / (1 + (stiffness * gain));
+      }
+      const std::span<const double> paid(weights, size);
+      return Assessment{regularizer.value(paid), largest_magnitude(paid)};
+    };
+    double largest = 0;
+    for (const auto& [value, magnitude] : by_blocks(width_, *team_, pay_block)) {
+      found[problem].value += value;
+      largest = std::max(largest, magnitude);
+    }
+    found[problem].optimality = regularizer.least_slope(0, largest, 0);
+  }
+  return found;
+}
+
+void AbsentColumns::restore(SgdFit& fit) {
+  fit.model = fit.state.iterates = put_back(std::move(weights_), places_, fit.model);
+  Moments& columns = fit.state.columns;
+  if (columns.count == 0) return;
+  columns.means = put_back(std::move(moments_.means), present_, columns.means);
+  columns.variances = put_back(std::move(moments_.variances), present_, columns.variances);
+}
+
+}  // namespace pyoptim

@@ -1,0 +1,47 @@
+// The columns that a batch of a wide, sparse stream does not have. Only the penalty moves their
+// weights, so they are set aside while the rest train.
+#pragma once
+
+#include "models/sgd/plan.hpp"
+
+namespace pyoptim {
+
+class AbsentColumns {
+ public:
+  static bool repaid(const Rows& rows, const SgdOptions& options);
+
+  /// Leaves the state with the present columns alone.
+  AbsentColumns(const Rows& rows, Index problems, SgdState& state, const SgdOptions& options,
+                const Team& team);
+
+  [[nodiscard]] Indices present() const { return present_; }
+  [[nodiscard]] Index width() const { return width_; }
+
+  /// Counts zeros into their moments, up to that many rows. Returns their share of a typical row's
+  /// curvature.
+  double count_to(double rows, const GainRule& rule);
+  /// Applies the penalty of `count` steps from step t. Returns what each problem's weights then add
+  /// to its objective, and their KKT violation.
+  std::vector<Assessment> pay(const StepPlan& plan, Index t, Index count);
+  /// Puts them back among the others.
+  void restore(SgdFit& fit);
+
+ private:
+  [[nodiscard]] Index stride() const {
+    return width_ + static_cast<Index>(options_->fit_intercept);
+  }
+
+  const SgdOptions* options_;
+  const Team* team_;
+  Index width_;
+  Index problems_;
+  std::vector<Index> present_;
+  /// Where the narrow problems' weights belong.
+  std::vector<Index> places_;
+  /// Both have zeros for the present columns.
+  Point weights_;
+  Moments moments_;
+  GainRule rule_;
+};
+
+}  // namespace pyoptim
