@@ -51,6 +51,11 @@ def test_every_form_and_shape_gives_numpys_answer(form, dtype):
         assert_array_equal(_core.linear_classes(*call, Controls(2)).ravel(), full.argmax(1))
 
 
+def test_terms_that_overflow_both_ways_are_refused():
+    with pytest.raises(ValueError, match="row 1 is NaN"):
+        _core.linear_classes(np.array([[1, 1], [1e308, 5e307]]), [4.0, -4.0], [0.0], Controls(1))
+
+
 def test_probabilities_survive_extreme_scores():
     X = np.array([[-700.0], [1e308]])
     found = _core.linear_probabilities(X, [1.0], [0.0], Controls(1))

@@ -87,7 +87,7 @@ void bind_sgd(py::module_& module) {
   py::class_<SgdSteps>(module, "SgdSteps")
       .def(py::init<Schedule, double, double, double, Index, Index, bool, std::uint64_t>());
   py::class_<SgdStopping>(module, "SgdStopping")
-      .def(py::init<Index, std::optional<double>, Index, bool>());
+      .def(py::init<Index, std::optional<double>, Index, bool, double>());
   py::class_<SgdOptions>(module, "SgdOptions")
       .def(py::init<Loss, Penalty, bool, SgdSteps, SgdStopping>());
   module.def("fit_sgd", fit);

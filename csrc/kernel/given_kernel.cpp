@@ -18,20 +18,22 @@ void translate(Indices ids, Indices order, std::vector<Index>& rows) {
   for (const Index id : ids) rows.push_back(order[id]);
 }
 
-/// Makes columns by copying a prototype.
-template <class Columns>
+/// Each set of columns is made from the same source and order of rows.
+template <class Columns, class Source>
 class GivenKernel final : public KernelMatrix<double> {
  public:
-  GivenKernel(Columns prototype, KernelCost cost) : prototype_(std::move(prototype)), cost_(cost) {}
+  GivenKernel(Source source, Indices order, KernelCost cost)
+      : source_(std::move(source)), order_(order), cost_(cost) {}
 
   [[nodiscard]] KernelCost cost() const override { return cost_; }
   [[nodiscard]] std::unique_ptr<KernelColumns<double>> columns(
       const Team& /*team*/) const override {
-    return std::make_unique<Columns>(prototype_);
+    return std::make_unique<Columns>(source_, order_);
   }
 
  private:
-  Columns prototype_;
+  Source source_;
+  Indices order_;
   KernelCost cost_;
 };
 
@@ -101,10 +103,10 @@ class CalledColumns final : public KernelColumns<double> {
  private:
   Index call(Indices rows) {
     translate(rows, order_, rows_);
-    values_.resize(rows_.size() * columns_.size());
-    callback_(rows_, columns_, values_.data());
-    require(std::ranges::all_of(values_, [](double value) { return std::isfinite(value); }),
-            "The kernel returned NaN or infinity.");
+    const Index count = std::ssize(rows_) * std::ssize(columns_);
+    double* values = values_.reserve(count);
+    callback_(rows_, columns_, values);
+    require(all_finite(values, count, 1), "The kernel returned NaN or infinity.");
     return std::ssize(columns_);
   }
 
@@ -112,7 +114,7 @@ class CalledColumns final : public KernelColumns<double> {
   Indices order_;
   std::vector<Index> rows_;
   std::vector<Index> columns_;
-  std::vector<double> values_;
+  Buffer<double> values_;
 };
 
 /// Whether K v and K'v agree for a random v, which takes one plain read of the matrix. NaN or a
@@ -154,8 +156,8 @@ std::unique_ptr<KernelMatrix<double>> stored_kernel(const DenseView<T>& matrix, 
     require_finite(matrix, team);
     require_symmetric(matrix, index_range(0, matrix.rows), team);
   }
-  return std::make_unique<GivenKernel<StoredColumns<T>>>(StoredColumns<T>(matrix, order),
-                                                         KernelCost{1.5, 256, 512, 1, 1});
+  return std::make_unique<GivenKernel<StoredColumns<T>, DenseView<T>>>(
+      matrix, order, KernelCost{1.5, 256, 512, 1, 1});
 }
 
 }  // namespace
@@ -202,8 +204,8 @@ std::unique_ptr<KernelMatrix<double>> precomputed_kernel(const MatrixView& matri
 }
 
 std::unique_ptr<KernelMatrix<double>> callback_kernel(KernelCallback callback, Indices order) {
-  return std::make_unique<GivenKernel<CalledColumns>>(CalledColumns(std::move(callback), order),
-                                                      KernelCost{100, 1024, 512, 1, 1});
+  return std::make_unique<GivenKernel<CalledColumns, KernelCallback>>(
+      std::move(callback), order, KernelCost{100, 2048, 512, 1, 1, true});
 }
 
 }  // namespace pyoptim

@@ -33,6 +33,8 @@ struct KernelCost {
   /// Rows and columns are best computed in groups of this many.
   Index row_group;
   Index column_group;
+  /// Whether each call has a high cost of its own, so that fewer and larger ones are better.
+  bool called = false;
 };
 
 template <class T>

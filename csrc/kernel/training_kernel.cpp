@@ -49,7 +49,7 @@ void TrainingKernel::use_features(const Kernel& kernel, bool balanced, const Tea
 
 /// No value of a positive semi-definite matrix exceeds the root of its two diagonal entries.
 void TrainingKernel::measure_diagonal(const Team& team) {
-  constexpr Index side = simd::padding;
+  const Index side = (exact_->cost().called ? 3 : 1) * simd::padding;
   const auto columns = exact_->columns(team);
   std::vector<double> block(side * side);
   for (Index first = 0; first < std::ssize(order_); first += side) {

@@ -33,7 +33,13 @@ class SgdSteps:
 
 class SgdStopping:
     def __init__(
-        self, max_epochs: int, tolerance: float | None, patience: int, streaming: bool, /
+        self,
+        max_epochs: int,
+        tolerance: float | None,
+        patience: int,
+        streaming: bool,
+        later_rows: float,
+        /,
     ) -> None: ...
 
 class SgdOptions:

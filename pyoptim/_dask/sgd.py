@@ -1,6 +1,5 @@
 """Stochastic gradient descent on a cluster: the model visits one chunk after another."""
 
-import copy
 import math
 import time
 from typing import Any
@@ -136,18 +135,14 @@ class _Tour:
                     return False
                 share = (spans[k].stop - spans[k].start) / self.batch.X.shape[0] / self.slices
                 weights = spans[k].of(self.batch.weights)[rows]
-                if weights.any() if len(weights) else len(spans[k].of(self.batch.targets)[rows]):
-                    learner = self._learner_at(done + share / 2, stopping)
-                    (self.fit,) = self._visit([spans[k]], rows, learner, self.fit["state"])
                 done += share
+                if weights.any() if len(weights) else len(spans[k].of(self.batch.targets)[rows]):
+                    later = max(stopping.max_epochs - done, 0) * self.batch.X.shape[0]
+                    visit = ONE_EPOCH._replace(streaming=stopping.streaming, later_rows=later)
+                    (self.fit,) = self._visit(
+                        [spans[k]], rows, self.learner, self.fit["state"], visit
+                    )
         return True
-
-    def _learner_at(self, epochs: float, stopping: Stopping) -> Any:
-        """Wind the automatic steps down towards max_iter, which a single visit cannot foresee."""
-        learner = copy.copy(self.learner)
-        if learner.learning_rate == "auto" and not stopping.streaming:
-            learner.eta0 *= 1 - epochs / stopping.max_epochs
-        return learner
 
     def _objective(self) -> float:
         # Steps this short leave the model as it is, and the core reports its objective.
@@ -157,18 +152,25 @@ class _Tour:
         sizes = [span.stop - span.start for span in spans]
         return float(np.average([fit["summary"]["fun"] for fit in fits], weights=sizes))
 
-    def _visit(self, spans: list[Span], rows: slice, learner: Any, state: dict[str, Any]) -> Any:
+    def _visit(
+        self,
+        spans: list[Span],
+        rows: slice,
+        learner: Any,
+        state: dict[str, Any],
+        visit: Stopping = ONE_EPOCH,
+    ) -> Any:
         batch, client = self.batch, self.batch.X.client
         with released([]) as futures:
             for span in spans:
                 vectors = span.of(batch.targets)[rows], span.of(batch.weights)[rows]
-                task = Opaque((span, rows, learner, state, *vectors, batch.class_weights))
+                task = Opaque((span, rows, learner, visit, state, *vectors, batch.class_weights))
                 futures.append(client.submit(_one_epoch, self.parts[span], task, pure=False))
             return client.gather(futures)
 
 
 def _one_epoch(parts: list[Any], task: Opaque) -> dict[str, Any]:
-    span, rows, learner, state, targets, weights, class_weights = task.values
+    span, rows, learner, visit, state, targets, weights, class_weights = task.values
     block = span.load(parts)
     data = (
         as_matrix(block[rows] if rows.step not in (None, 1) else block),
@@ -176,6 +178,4 @@ def _one_epoch(parts: list[Any], task: Opaque) -> dict[str, Any]:
         weights,
         class_weights,
     )
-    return _core.fit_sgd(
-        *data, np.empty(0, np.intp), learner._options(ONE_EPOCH), state, ONE_THREAD
-    )
+    return _core.fit_sgd(*data, np.empty(0, np.intp), learner._options(visit), state, ONE_THREAD)

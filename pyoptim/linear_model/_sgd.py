@@ -64,12 +64,13 @@ SGD_RULES = {
 
 
 class Stopping(NamedTuple):
-    """When to stop. `streaming` says that more rows will follow."""
+    """When to stop. `streaming` says that more rows will follow, with no known end."""
 
     max_epochs: int
     tol: float | None
     patience: int
     streaming: bool
+    later_rows: float = 0
 
 
 ONE_EPOCH = Stopping(1, None, 1, True)

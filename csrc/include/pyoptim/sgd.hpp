@@ -44,6 +44,8 @@ struct SgdStopping {
   Index patience = 5;
   /// More rows will follow, so the automatic schedule does not wind down.
   bool streaming = false;
+  /// If not streaming, later calls will step on so many rows, and it winds down at their end.
+  double later_rows = 0;
 };
 
 /// Each problem minimises the mean over the training rows of weight * loss, plus the penalty.

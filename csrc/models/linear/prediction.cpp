@@ -103,7 +103,8 @@ class Scorer {
       if (std::isfinite(scores[at])) continue;
       const Index row = first + (at / outputs_);
       require_finite_row(matrix_, row);
-      refuse("The score of row ", row, " is not finite. Scale X down, and check the weights.");
+      require(!std::isnan(scores[at]), "The score of row ", row,
+              " is NaN: its terms overflow, or a weight is not finite. Scale X down.");
     }
   }
 

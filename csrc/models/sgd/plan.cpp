@@ -130,7 +130,8 @@ StepPlan automatic_plan(const Rows& rows, const SgdData& data, const SgdOptions&
   const bool halved = repays_halving(training_rows, row_values, data, options);
   if (!options.stopping.streaming) {
     const Index epoch = divide_up(training_rows, asked.batch_size * (halved ? 2 : 1));
-    steps.horizon = state.steps + (static_cast<double>(options.stopping.max_epochs) * epoch);
+    steps.horizon = state.steps + (options.stopping.later_rows / asked.batch_size) +
+                    (static_cast<double>(options.stopping.max_epochs) * epoch);
   }
   return {steps, RowRule::capped, std::move(norms), std::move(framing), halved};
 }

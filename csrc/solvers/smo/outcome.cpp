@@ -62,8 +62,8 @@ std::string explain(Status status, double violation, double floor, double tolera
       return "The callback stopped the solver. " + reached + "Let it run on to reach tol.";
     case Status::rounding_floor:
       return text("tol is below this problem's rounding floor of about ", violation + floor,
-                  kernel_size > 0 ? text(", with kernel values of magnitude ", kernel_size) : "",
-                  ". ", reached, "Raise tol, scale the data, or lower C.");
+                  ", with kernel values of magnitude ", kernel_size, ". ", reached,
+                  "Raise tol, scale the data, or lower C.");
     case Status::unbounded:
       return text("The problem is unbounded as far as float64 can tell: with kernel values of ",
                   "magnitude ", kernel_size,

@@ -233,13 +233,13 @@ class OuterLoop {
         problem_->unit.value_or(std::max(margin, std::numeric_limits<double>::min()));
     const Progress last{session_.problem_number, attempt_->iterations,
                         objective(*problem_, variables), verdict.extremes.violation() / unit};
-    solution.summary = {
-        status,
-        explain(status, last.optimality, verdict.floor / unit, options_.tolerance, kernel_size_),
-        last.objective,
-        last.optimality,
-        last.iterations,
-        attempt_->history.finish(last)};
+    solution.summary = {status,
+                        explain(status, last.optimality, verdict.floor / unit, options_.tolerance,
+                                kernel_size_ > 0 ? kernel_size_ : problem_->typical_value),
+                        last.objective,
+                        last.optimality,
+                        last.iterations,
+                        attempt_->history.finish(last)};
   }
 
   const Problem* problem_;

@@ -100,6 +100,8 @@ struct Problem {
   std::optional<double> unit = 1;
   /// A variable this large leaves no digits to the residuals, and ends the solve.
   double runaway = infinity;
+  /// Of the kernel, for messages.
+  double typical_value = 0;
 };
 
 /// The scale of a problem's violations: their value with every variable at zero.

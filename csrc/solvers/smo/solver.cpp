@@ -7,7 +7,8 @@ namespace pyoptim::smo {
 Solution Solver::solve(Problem problem, const Session& session) {
   // A variable of this size moves residuals by as much as the targets differ.
   const double range = target_range(problem);
-  const double natural = range > 0 ? range / typical_value() : infinity;
+  problem.typical_value = typical_value();
+  const double natural = range > 0 ? range / problem.typical_value : infinity;
   const double largest_start = largest_magnitude(problem.start);
   problem.runaway = std::min(1e13 * std::max(natural, largest_start), 1e150);
   problem.runaway = std::max(problem.runaway, 2 * largest_start);
