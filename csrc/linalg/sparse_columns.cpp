@@ -25,16 +25,19 @@ class SparseColumns final : public Columns {
   }
 
   void add(Index j, double shift, const double* gains, double amount, double* sums) const override {
-    const Interval all{0, rows()};
-    if (gains != nullptr) {
-      for_values(j, shift, all, [=](Index i, double x) { sums[i] += amount * gains[i] * x; });
-    } else if (shift != 0) {
-      for_values(j, shift, all, [=](Index i, double x) { sums[i] += amount * x; });
+    const auto add_with = [&](const auto& gain) {
+      if (shift != 0) {
+        for_values(j, shift, {0, rows()},
+                   [&](Index i, double x) { sums[i] += amount * gain(i) * x; });
+        return;
+      }
+      const Index first = view_.offsets[j];
+      sparse_add(view_.values + first, view_.indices + first, stored(j), amount, gain, sums);
+    };
+    if (gains == nullptr) {
+      add_with([](Index) { return 1.0; });
     } else {
-      const Interval at = within(j, all);
-      sparse_add(
-          view_.values + at.begin, view_.indices + at.begin, at.size(), amount,
-          [](Index) { return 1.0; }, sums);
+      add_with([gains](Index i) { return gains[i]; });
     }
   }
 

@@ -69,22 +69,42 @@ double derive_softmax(const RowTerms& terms, const TermBatch& batch, bool with_v
                                      &terms.weights[batch.first], 0.0);
 }
 
-/// The divergence from probabilities that give the wrong classes `wrong` in all, to those that give
-/// them `share` of that. `loss` is -log(1 - wrong).
-double divergence(double wrong, double loss, double share) {
-  const double moved = share * wrong;
-  if (moved == 0) return loss;
-  return (moved * std::log(share)) + ((1 - moved) * (std::log1p(-moved) + loss));
-}
-
 /// -log of the target's probability, which may have underflowed.
-double surprise(const RowTerms& terms, const double* p, double target, double wrong) {
-  if (wrong < 0.5) return -std::log1p(-wrong);
+double surprise(const RowTerms& terms, const double* p, double target) {
   if (terms.outputs == 1) return losses::Logistic::value(p[0], target);
   const double top = *std::max_element(p, p + terms.outputs);
   double total = 0;
   for (Index k = 0; k < terms.outputs; ++k) total += std::exp(p[k] - top);
   return top + std::log(total) - p[static_cast<Index>(target)];
+}
+
+/// The weighted divergences from the rows' probabilities, which give the wrong classes `wrong` in
+/// all, to those that give them `share` of that. The batch holds its slopes.
+double divergences(const RowTerms& terms, const TermBatch& batch, double share) {
+  const Index outputs = terms.outputs;
+  const double* weights = &terms.weights[batch.first];
+  const double* targets = &terms.targets[batch.first];
+  Scratch wrong{};
+  Scratch log_right{};
+  Scratch log_kept{};
+  for (Index i = 0; i < batch.count; ++i) {
+    const Index at = (i * outputs) + (outputs > 1 ? static_cast<Index>(targets[i]) : 0);
+    wrong[i] = std::min(std::abs(batch.slopes[at]) / weights[i], 1.0);
+    log_right[i] = -wrong[i];
+    log_kept[i] = -share * wrong[i];
+  }
+  terms.simd->logarithms_of_one_plus(log_right.data(), batch.count);
+  terms.simd->logarithms_of_one_plus(log_kept.data(), batch.count);
+  const double log_share = share > 0 ? std::log(share) : 0;
+  double sum = 0;
+  for (Index i = 0; i < batch.count; ++i) {
+    const double loss = wrong[i] < 0.95
+                            ? -log_right[i]
+                            : surprise(terms, batch.predictions + (i * outputs), targets[i]);
+    const double moved = share * wrong[i];
+    sum += weights[i] * ((moved * log_share) + ((1 - moved) * (log_kept[i] + loss)));
+  }
+  return sum;
 }
 
 }  // namespace
@@ -129,13 +149,7 @@ Audit RowTerms::audit(const TermBatch& batch, double share) const {
     // Exact for a squared distance from an interval, which is all that is audited.
     found.slack = (1 - share) * (1 - share) * found.loss;
   } else if (share < 1) {
-    for (Index i = 0; i < batch.count; ++i) {
-      const Index row = batch.first + i;
-      const Index at = (i * outputs) + (outputs > 1 ? static_cast<Index>(targets[row]) : 0);
-      const double wrong = std::min(std::abs(batch.slopes[at]) / weights[row], 1.0);
-      const double value = surprise(*this, batch.predictions + (i * outputs), targets[row], wrong);
-      found.slack += weights[row] * divergence(wrong, value, share);
-    }
+    found.slack = divergences(*this, batch, share);
   }
   return found;
 }

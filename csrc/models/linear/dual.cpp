@@ -59,6 +59,10 @@ class DualDescent {
   /// The passes over all rows that the steps so far amount to.
   [[nodiscard]] double passes() const { return visits_ / std::ssize(variables_); }
 
+  [[nodiscard]] double active_share() const {
+    return 1.0 * std::ssize(active_) / std::ssize(variables_);
+  }
+
   /// Steps once on each active variable, and again on the few that were furthest off. Returns the
   /// slack of the first round, each variable's as it was before its step.
   double sweep() {
@@ -88,7 +92,8 @@ class DualDescent {
       furthest_.resize(kept);
     }
     if (!problem_->free.empty()) intercept_ += intercept_gain_ * total_;
-    relax_ = std::min(relax_ + 0.1, 1.5);
+    const double fall = slack / std::exchange(last_slack_, slack);
+    relax_ = fall < 1 ? 1 + (std::sqrt(std::abs(fall)) / 2) : 1.5;
     return slack;
   }
 
@@ -148,7 +153,7 @@ class DualDescent {
       if (k + 12 < count) {
         __builtin_prefetch(&variables_[positions[k + 12]]);
         rows.prefetch_place(variables_[positions[k + 7]].row);
-        rows.prefetch(variables_[positions[k + 2]].row);
+        rows.prefetch(variables_[positions[k + 3]].row);
       }
       Variable& v = variables_[positions[k]];
       // Divided here, so that the step need not wait for it.
@@ -227,8 +232,9 @@ class DualDescent {
   const RowLosses* losses_;
   const Rows* rows_;
   double width_;
-  /// Steps overshoot by this factor, which grows as the slow directions are all that is left.
+  /// Steps overshoot by this factor, which is larger the more slowly the slack falls.
   double relax_ = 1.2;
+  double last_slack_ = infinity;
   Frame frame_;
   /// 1 / l2 if that is the same for all columns. Otherwise the frame has it.
   double gain_ = 1;
@@ -285,6 +291,7 @@ Outcome solve_dual(const Problem& problem, const Point& x, Course& course) {
       slack = descent.sweep();
     }
     const double before = standing.gap;
+    const bool whole = descent.active_share() > 0.9;
     standing = descent.check(losses);
     auto stop = course.report(standing);
     // A smooth problem goes further, as in solve_smooth, which then has the last word.
@@ -300,7 +307,9 @@ Outcome solve_dual(const Problem& problem, const Point& x, Course& course) {
     if (standing.gap <= goal || slow || near_floor || course.idle() > 2) {
       return hand_over(problem, descent, standing, course);
     }
-    aim = std::max(0.02 * standing.gap, 0.7 * goal);
+    // A sweep's slack lags behind the gap. Checks also bring variables back, if any were left out.
+    const double lag = std::clamp(slack / standing.gap, 1.0, 4.0);
+    aim = std::max((whole ? 1e-4 : 0.02) * standing.gap, 0.7 * lag * goal);
   }
 }
 

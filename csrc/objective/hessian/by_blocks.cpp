@@ -39,6 +39,26 @@ void write_row(const Rows& rows, Index row, const Variables& variables, Interval
       rows.view());
 }
 
+/// One variable for each slot, and which of those each of the given variables shares its slot with.
+struct SharedSlots {
+  SharedSlots(const RowLosses& losses, const Variables& variables, bool wanted)
+      : slots(losses, list(losses, variables, wanted)) {}
+
+  std::vector<Index> places;
+  Variables slots;
+
+ private:
+  std::vector<Index> list(const RowLosses& losses, const Variables& variables, bool wanted) {
+    std::vector<Index> firsts;
+    for (Index a = 0; wanted && a < variables.size(); ++a) {
+      const Index first = variables.slots[a] * losses.shape().outputs;
+      if (firsts.empty() || firsts.back() != first) firsts.push_back(first);
+      places.push_back(std::ssize(firsts) - 1);
+    }
+    return firsts;
+  }
+};
+
 /// The sum over the picks of amounts[i] z z', where z is the row, times the probability of each
 /// variable's output if `by_probability`.
 template <class T>
@@ -52,19 +72,31 @@ Table dense_gram(const RowLosses& losses, const Variables& variables, const Pick
     scales[k] = sizeof(T) == 4 && amount < 1e-20 ? 0 : std::sqrt(amount);  // no subnormals
   }
   const Index outputs = losses.shape().outputs;
+  const SharedSlots shared(losses, variables, by_probability);
   const Index ahead = losses.rows().mean_length() < 128 ? 8 : 1;
+  const bool scattered = (by_probability || variables.consecutive) && variables.size() > 1 &&
+                         losses.workload().entries > 1e4;
   const std::function<void(Interval, Interval, T*)> source = [&](Interval rows, Interval part,
                                                                  T* out) {
+    std::vector<T> own(shared.slots.size());
+    std::vector<T> probabilities(by_probability ? outputs : 0);
     for (Index k = rows.begin; k < rows.end; ++k, out += part.size()) {
       const Index i = picks.positions[k];
-      if (k + ahead < std::ssize(scales) && variables.consecutive && variables.size() > 1) {
+      if (k + ahead < std::ssize(scales) && scattered) {
         losses.rows().prefetch(losses.members()[picks.positions[k + ahead]]);
       }
-      write_row(losses.rows(), losses.members()[i], variables, part, scales[k], out);
-      const double* probabilities = losses.curvatures() + (i * outputs);
-      for (Index a = part.begin; by_probability && a < part.end; ++a) {
-        const double probability = probabilities[variables.outputs[a]];
-        out[a - part.begin] *= static_cast<T>(probability < 1e-12 ? 0 : probability);
+      const Index row = losses.members()[i];
+      if (!by_probability) {
+        write_row(losses.rows(), row, variables, part, scales[k], out);
+        continue;
+      }
+      write_row(losses.rows(), row, shared.slots, {0, shared.slots.size()}, scales[k], own.data());
+      for (Index output = 0; output < outputs; ++output) {
+        const double probability = losses.curvatures()[(i * outputs) + output];
+        probabilities[output] = static_cast<T>(probability < 1e-12 ? 0 : probability);
+      }
+      for (Index a = part.begin; a < part.end; ++a) {
+        out[a - part.begin] = own[shared.places[a]] * probabilities[variables.outputs[a]];
       }
     }
   };

@@ -1,14 +1,28 @@
 #include "solvers/coordinate/column_solver.hpp"
 
+#include <array>
 #include <vector>
 
 #include "linalg/cholesky.hpp"
+#include "linalg/vectors.hpp"
+#include "solvers/coordinate/halves.hpp"
 
 namespace pyoptim::coordinate {
 namespace {
 
 /// Sweeps from one extrapolation to the next.
 constexpr Index memory = 5;
+
+/// What a run of steps changes, besides its own variables.
+struct Lane {
+  std::span<double> u;
+  /// Of u, if there is an intercept.
+  double sum = 0;
+  /// What reading the columns less their shifts has taken from every prediction.
+  double shifted = 0;
+  /// At least so much has come off the objective.
+  double gain = 0;
+};
 
 /// The rank-one part of centring is never applied to the rows' slopes u: it is known from their
 /// sum, since the best intercept brings that to zero.
@@ -21,7 +35,9 @@ class ColumnDescent {
         x_(x),
         u_(row_slopes),
         team_(&team),
-        sum_(quadratic.intercept ? std::reduce(u_.begin(), u_.end()) : 0) {}
+        lane_{u_, quadratic.intercept ? std::reduce(u_.begin(), u_.end()) : 0} {
+    for (const Index j : quadratic.set) lengths_.push_back(quadratic.columns->stored(j));
+  }
 
   Effort run(const Budget& budget) {
     const std::vector<Index> all = index_range(0, std::ssize(x_));
@@ -50,14 +66,63 @@ class ColumnDescent {
     if (!problem_->intercept) return 0;
     const double move = -std::reduce(u_.begin(), u_.end()) / problem_->weights.total;
     for (Index i = 0; i < std::ssize(u_); ++i) u_[i] += move * problem_->weights[i];
-    return move - shifted_;
+    return move - lane_.shifted;
   }
 
  private:
   /// True if every variable was within its tolerance. Those that needed no step are taken off the
   /// list, so the last sweeps are spent on the few that are slow to settle.
   bool sweep(std::vector<Index>& variables) {
-    work_ += stored(variables);
+    const double entries = stored(variables);
+    work_ += entries;
+    const bool repaid = entries > 5e4 + (6.0 * std::ssize(u_));
+    return may_halve_ && repaid ? sweep_halves(variables, entries) : sweep_in(lane_, variables);
+  }
+
+  /// Sparse columns hardly overlap, so the long and the short ones can be swept side by side, each
+  /// with its own slopes. The choice does not depend on the threads at hand, or the result would.
+  bool sweep_halves(std::vector<Index>& variables, double entries) {
+    auto halves = halve_by_length(variables, lengths_);
+    const Point earlier = gather(x_, halves[1]);
+    const std::vector<Index> shorter = halves[1];
+    start_.assign(u_.begin(), u_.end());
+    lane_.gain = 0;
+    const Lane start = lane_;
+    Lane other = lane_;
+    std::array<bool, 2> within{};
+    team_->for_each(2, 3 * entries, [&](Index half, int) {
+      if (half == 1) {
+        other_u_ = start_;
+        other.u = other_u_;
+      }
+      Lane own = half == 0 ? lane_ : other;  // so that the two share no cache line
+      within[half] = sweep_in(own, halves[half]);
+      (half == 0 ? lane_ : other) = own;
+    });
+    // What the two moves cost together beyond what each does alone.
+    for (Index i = 0; i < std::ssize(u_); ++i) {
+      other_u_[i] -= start_[i];
+      start_[i] = (u_[i] - start_[i]) * other_u_[i] / (problem_->weights[i] + 1e-300);
+    }
+    const double clash =
+        std::reduce(start_.begin(), start_.end()) -
+        ((lane_.sum - start.sum) * (other.sum - start.sum) / problem_->weights.total);
+    may_halve_ = clash <= 0.5 * (lane_.gain + other.gain);
+    if (may_halve_) {
+      add_scaled(1, other_u_, u_);
+      lane_.sum += other.sum - start.sum;
+      lane_.shifted += other.shifted - start.shifted;
+    } else {
+      for (Index a = 0; a < std::ssize(shorter); ++a) x_[shorter[a]] = earlier[a];
+      halves[1] = shorter;
+      within[1] = sweep_in(lane_, halves[1]);
+    }
+    variables.clear();
+    std::ranges::merge(halves[0], halves[1], std::back_inserter(variables));
+    return within[0] && within[1];
+  }
+
+  bool sweep_in(Lane& lane, std::vector<Index>& variables) {
     Index kept = 0;
     const Columns& columns = *problem_->columns;
     const Index between_polls = 1 + (1'000'000 / (columns.rows() + 1));
@@ -71,13 +136,14 @@ class ColumnDescent {
       const Term& term = terms_[k];
       const ColumnFrame& frame = problem_->frames[k];
       const Index j = problem_->set[k];
-      const double slope = columns.dot(j, frame.shift, u_.data()) - (frame.rest * sum_);
+      const double slope = columns.dot(j, frame.shift, lane.u.data()) - (frame.rest * lane.sum);
       const double violation = term.violation(x_[k], slope);
       if (violation <= negligible_share * term.tolerance) continue;
       within = within && violation <= term.tolerance;
       const double best = term.minimiser(x_[k], slope, frame.squares);
-      columns.add(j, frame.shift, problem_->weights.values, best - x_[k], u_.data());
-      move(k, best);
+      columns.add(j, frame.shift, problem_->weights.values, best - x_[k], lane.u.data());
+      lane.gain += (frame.squares + term.l2) * (best - x_[k]) * (best - x_[k]) / 2;
+      move(lane, k, best);
       variables[kept++] = k;
     }
     variables.resize(kept);
@@ -86,14 +152,14 @@ class ColumnDescent {
 
   [[nodiscard]] double stored(Indices variables) const {
     Index count = 0;
-    for (const Index k : variables) count += problem_->columns->stored(problem_->set[k]) + 20;
+    for (const Index k : variables) count += lengths_[k] + 20;
     return static_cast<double>(count);
   }
 
-  void move(Index k, double to) {
+  void move(Lane& lane, Index k, double to) {
     const ColumnFrame& frame = problem_->frames[k];
-    sum_ += (to - x_[k]) * frame.rest * problem_->weights.total;
-    shifted_ += (to - x_[k]) * frame.shift;
+    lane.sum += (to - x_[k]) * frame.rest * problem_->weights.total;
+    lane.shifted += (to - x_[k]) * frame.shift;
     x_[k] = to;
   }
 
@@ -147,7 +213,7 @@ class ColumnDescent {
     }
     if (!(change < 0)) return;
     for (Index i = 0; i < std::ssize(u_); ++i) u_[i] += problem_->weights[i] * image[i];
-    for (Index k = 0; k < std::ssize(x_); ++k) move(k, targets[k]);
+    for (Index k = 0; k < std::ssize(x_); ++k) move(lane_, k, targets[k]);
   }
 
   const ColumnQuadratic* problem_;
@@ -155,9 +221,11 @@ class ColumnDescent {
   std::span<double> x_;
   std::span<double> u_;
   const Team* team_;
-  double sum_;
-  /// What reading the columns less their shifts has taken from every prediction.
-  double shifted_ = 0;
+  Lane lane_;
+  std::vector<Index> lengths_;
+  bool may_halve_ = problem_->columns->sparse();
+  Point start_;
+  Point other_u_;
   double work_ = 0;
   std::vector<std::vector<double>> trail_;
 };

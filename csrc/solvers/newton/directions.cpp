@@ -21,7 +21,9 @@ Directions::Plan Directions::plan(const LossSum& sum, Index blocks, double curve
       std::min(work.block_cycles(size, false), work.pair_cycles(size, shape.columns));
   const bool single = single_precision_ && work.block_cycles(size, true) < exact_row &&
                       blocks * exact_row * curved_rows > pass + 1e5;
-  const double row = single ? work.block_cycles(size, true) : exact_row;
+  // A block for several outputs also makes each output's own part apart.
+  const double row =
+      (single ? work.block_cycles(size, true) : exact_row) * (blocks < shape.outputs ? 1.5 : 1);
   // A sample of m rows leaves about size / m of the excess after a step.
   const double rows =
       std::min(curved_rows, care_ * std::clamp(2 * pass / (blocks * row), 4 * size, 100 * size));
