@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <cstdint>
 
 #include "pyoptim/matrix.hpp"
 
@@ -15,11 +16,16 @@ DoublePair pair_at(const T* values) {
   return DoublePair{values[0], values[1]};
 }
 
+/// How the next call's entries lie: anywhere, or soon after these, where they are then prefetched.
+enum class Next : std::uint8_t { anywhere, soon_after };
+
+/// `weights` is anything that a column indexes.
+///
 /// Here and below, the last four entries are taken together even where some are taken twice. A
 /// loop over the remainder would be mispredicted.
-template <class T, class Column>
+template <Next Following = Next::anywhere, class T, class Column, class Weights>
 [[gnu::always_inline]] inline double sparse_dot(const T* values, const Column* columns, Index count,
-                                                const double* weights) {
+                                                const Weights weights) {
   if (count < 4) {
     double sum = 0;
     for (Index k = 0; k < count; ++k) sum += values[k] * weights[columns[k]];
@@ -33,6 +39,11 @@ template <class T, class Column>
   DoublePair even = pair_at(kept) * pair_at(values + count - 4) * weights_at(count - 4);
   DoublePair odd = pair_at(kept + 2) * pair_at(values + count - 2) * weights_at(count - 2);
   for (Index k = 0; k + 4 < count; k += 4) {
+    if constexpr (Following == Next::soon_after) {
+      constexpr Index ahead = 384;
+      __builtin_prefetch(values + k + ahead);
+      __builtin_prefetch(columns + k + ahead);
+    }
     even += pair_at(values + k) * weights_at(k);
     odd += pair_at(values + k + 2) * weights_at(k + 2);
   }

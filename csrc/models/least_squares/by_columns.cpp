@@ -22,9 +22,30 @@ Accuracy finish(const Problem& problem, const Echelon& factor, bool by_qr, Trial
   return exact;
 }
 
+/// Columns that are nearly at right angles leave refinement nothing to mend. Nothing if they are
+/// not, or if the fit is so close that its residual would be lost in the products' rounding.
+std::optional<Accuracy> unrefined_accuracy(const Problem& problem, const Echelon& factor,
+                                           const Trials& trials) {
+  if (!problem.products) return std::nullopt;
+  const auto& [gram, cancellation] = *problem.products;
+  const Index size = problem.design.columns();
+  const double rounding = 32 * unit_roundoff<double> * cancellation;
+  Accuracy accuracy{{}, rounding / std::pow(least_singular_value(factor), 2), 0};
+  if (!(accuracy.optimality <= 5e-13)) return std::nullopt;
+  for (Index t = 0; t < trials.weights.columns; ++t) {
+    const auto products = gram.column(size + t);
+    accuracy.squares.push_back(products[size + t] - dot(trials.weights.column(t), products));
+    if (!(accuracy.squares[t] > 1e-3 * products[size + t])) return std::nullopt;
+  }
+  return accuracy;
+}
+
 Solution solve_independent(const Problem& problem, const ColumnFactor& factor, const Team& team) {
-  Trials trials = problem.zero_trials();
-  start_from(factor.descents, problem.design, factor.echelon, trials);
+  Trials trials = first_trials(problem, factor.echelon);
+  if (auto accuracy = unrefined_accuracy(problem, factor.echelon, trials)) {
+    set_intercepts(problem.design, trials);
+    return {std::move(trials), std::move(*accuracy)};
+  }
   Accuracy accuracy = finish(problem, factor.echelon, factor.by_qr, trials, team);
   return {std::move(trials), std::move(accuracy)};
 }
@@ -35,8 +56,7 @@ Solution solve_shortest(const Problem& problem, const ColumnFactor& factor, cons
     team.for_each(weights.columns, 2.0 * weights.columns * factor.echelon.upper.values.size(),
                   [&](Index t, int) { shortener.shorten(weights.column(t)); });
   };
-  Trials trials = problem.zero_trials();
-  start_from(factor.descents, problem.design, factor.echelon, trials);
+  Trials trials = first_trials(problem, factor.echelon);
   const Index passes = refine(problem, factor.echelon, Arithmetic::plain, trials, team).passes;
   shorten(trials.weights);
   const std::vector<double> rough = trials.weights.values;
@@ -90,7 +110,8 @@ Solution solve_by_columns(const Problem& problem, const Team& team) {
   if (solution.accuracy.optimality > largest_last_correction) solution.status = Status::stalled;
   solution.message =
       solution.status == Status::converged
-          ? text("Solved by ", factor.by_qr ? "QR" : "Cholesky", " on the columns, and refined.")
+          ? text("Solved by ", factor.by_qr ? "QR" : "Cholesky", " on the columns",
+                 solution.accuracy.passes > 0 ? ", and refined." : ".")
           : text(
                 "The columns are so nearly dependent that rounding kept the solution from "
                 "settling; the last correction was ",

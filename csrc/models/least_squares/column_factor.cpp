@@ -29,21 +29,13 @@ Table sparse_gram(const Design& design, const Team& team) {
   return gram;
 }
 
-/// With a few targets, their products with the columns come from the same pass.
-Table gram_matrix(const Problem& problem, Table& descents, const Team& team) {
+Table gram_matrix(const Problem& problem, const Team& team) {
   const Design& design = problem.design;
-  const Index size = design.columns();
-  const Index count = problem.targets.columns();
-  if (design.sparse() && design.entries() < 0.25 * design.rows() * size)
-    return sparse_gram(design, team);
-  if (count > 8) return gram_of_columns(design.rows(), size, design.source(), team);
-  const BlockSource both = [&](Interval rows, Interval all, double* out) {
-    design.read(rows, {0, size}, out, all.size());
-    problem.targets.read(rows, {0, count}, out + size, all.size());
-  };
-  const Table joint = gram_of_columns(design.rows(), size + count, both, team);
-  descents = joint.block(size, size, count);
-  return joint.block(size, 0, size);
+  if (problem.products) return problem.products->gram.block(design.columns(), 0, design.columns());
+  const bool mostly_zeros = design.entries() < 0.25 * design.rows() * design.columns();
+  return design.sparse() && mostly_zeros
+             ? sparse_gram(design, team)
+             : gram_of_columns(design.rows(), design.columns(), design.source(), team);
 }
 
 /// A Gram matrix cannot tell a dependent column from a nearly dependent one, so this refines each
@@ -85,8 +77,7 @@ std::optional<ColumnFactor> factor_gram(const Problem& problem, std::span<const 
     floors[j] = std::max(least_gram_pivot * std::pow(design.spreads[j], 2),
                          4.0 * design.columns() * noise[j] * noise[j]);
   }
-  ColumnFactor factor;
-  factor.echelon = pivoted_cholesky(gram_matrix(problem, factor.descents, team), floors, team);
+  ColumnFactor factor{pivoted_cholesky(gram_matrix(problem, team), floors, team), {}};
   if (!suits_refinement(factor.echelon)) return std::nullopt;
   factor.combinations = dependent_shares(factor.echelon, team);
   // An active set picks other bases, which only a backward stable factor can judge.

@@ -10,8 +10,6 @@ struct ColumnFactor {
   /// Column k holds the weights on the independent columns that give the kth dependent one.
   Table combinations;
   bool by_qr = false;
-  /// A'b for each target, if it came at no cost.
-  Table descents = {};  // NOLINT(readability-redundant-member-init): may be left out
 };
 
 /// By Cholesky on the Gram matrix where the data bear that out, and otherwise by QR.

@@ -1,6 +1,6 @@
 #include "models/least_squares/design.hpp"
 
-#include <array>
+#include <optional>
 
 #include "base/buffer.hpp"
 #include "base/errors.hpp"
@@ -119,15 +119,16 @@ WeightedRows::WeightedRows(Index count, std::span<const double> given)
   for (double& root : roots_) root = std::sqrt(root / total_);
 }
 
-Design::Design(const MatrixView& matrix, const WeightedRows& rows, bool centre, const Team& team)
-    : scales(column_count(matrix), 1.0),
-      shifts(scales.size()),
+Design::Design(const MatrixView& matrix, const WeightedRows& rows, std::vector<double> guesses)
+    : scales(guesses.size(), 1.0),
+      shifts(std::move(guesses)),
       drifts(scales.size()),
       spreads(scales.size()),
       matrix_(matrix),
-      rows_(&rows) {
-  if (describe_quickly(centre, team)) return;
-  std::ranges::fill(shifts, 0.0);
+      rows_(&rows) {}
+
+Design::Design(const MatrixView& matrix, const WeightedRows& rows, bool centre, const Team& team)
+    : Design(matrix, rows, std::vector<double>(column_count(matrix))) {
   const Table raw = column_sums(*this, team);
   const bool finite =
       std::ranges::all_of(raw.column(magnitude), [](double x) { return std::isfinite(x); });
@@ -140,35 +141,30 @@ Design::Design(const MatrixView& matrix, const WeightedRows& rows, bool centre, 
     shifts[j] = raw(j, mean) * scales[j];
     shifted_columns_.push_back(j);
   }
-  describe_shifted(column_sums(*this, team), centre);
+  const Table shifted = column_sums(*this, team);
+  for (Index j = 0; j < columns(); ++j)
+    describe(j, centre ? shifted(j, mean) : 0, shifted(j, squares));
 }
 
-void Design::describe_shifted(const Table& shifted, bool centre) {
-  for (Index j = 0; j < columns(); ++j) {
-    drifts[j] = centre ? shifted(j, mean) : 0;
-    spreads[j] = std::sqrt(std::max(shifted(j, squares) - (drifts[j] * drifts[j]), 0.0));
-  }
+void Design::describe(Index j, double drift, double square) {
+  drifts[j] = drift;
+  spreads[j] = std::sqrt(std::max(square - (drift * drift), 0.0));
 }
 
-bool Design::describe_quickly(bool centre, const Team& team) {
-  constexpr double fewest_entries = 1e5;
-  if (sparse() || entries() < fewest_entries || rows() < row_count(matrix_)) return false;
-  std::array<RowReader, 3> readers{RowReader(matrix_), RowReader(matrix_), RowReader(matrix_)};
-  const double* first = readers[0].dense(0);
-  const double* middle = readers[1].dense(rows() / 2);
-  const double* last = readers[2].dense(rows() - 1);
-  for (Index j = 0; centre && j < columns(); ++j) {
-    shifts[j] =
-        std::max(std::min(first[j], last[j]), std::min(std::max(first[j], last[j]), middle[j]));
-  }
-  const Table sums = column_sums(*this, team);
+bool Design::adopt(std::span<const double> means, std::span<const double> sums_of_squares,
+                   const Team& team) {
+  std::optional<Table> sums;
   for (Index j = 0; j < columns(); ++j) {
-    const bool in_range = sums(j, squares) > 1e-100 && sums(j, squares) < 1e100;
-    const bool near_mean = !centre || sums(j, mean) * sums(j, mean) <= 0.95 * sums(j, squares);
-    if (sums(j, magnitude) != 0 && !(in_range && near_mean)) return false;
+    const double square = sums_of_squares[j];
+    if (square > 1e-100 && square < 1e100 && means[j] * means[j] <= 0.95 * square) continue;
+    if (square != 0) return false;
+    if (std::abs(shifts[j]) > 1e-30) continue;
+    // The column is constant, unless its squares have underflowed.
+    if (!sums) sums = column_sums(*this, team);
+    if ((*sums)(j, magnitude) != 0) return false;
   }
-  describe_shifted(sums, centre);
   for (Index j = 0; j < columns(); ++j) {
+    describe(j, means[j], sums_of_squares[j]);
     const double size = (std::abs(shifts[j] + drifts[j]) + spreads[j]) / std::sqrt(rows());
     if (size > 0) scales[j] = 1 / power_of_two_scale({&size, 1});
     for (auto* values : {&shifts, &drifts, &spreads}) (*values)[j] *= scales[j];

@@ -42,6 +42,12 @@ class Design {
   /// Refuses NaN and infinity. `rows` must outlive it.
   Design(const MatrixView& matrix, const WeightedRows& rows, bool centre, const Team& team);
 
+  /// Unchecked and unscaled, about guesses at the means. It must then `adopt` its own sums.
+  Design(const MatrixView& matrix, const WeightedRows& rows, std::vector<double> guesses);
+  /// False if the guesses prove far from the means, or the squares have left their range.
+  bool adopt(std::span<const double> means, std::span<const double> sums_of_squares,
+             const Team& team);
+
   /// The same with one scale for all columns, which keeps the lengths of solutions in proportion.
   [[nodiscard]] Design evenly_scaled() const;
 
@@ -85,10 +91,7 @@ class Design {
   std::vector<double> spreads;
 
  private:
-  /// In one pass, about the median of three rows. False if that proves far from the mean, or the
-  /// squares leave their range.
-  bool describe_quickly(bool centre, const Team& team);
-  void describe_shifted(const Table& shifted, bool centre);
+  void describe(Index j, double drift, double square);
 
   MatrixView matrix_;
   const WeightedRows* rows_;

@@ -1,5 +1,5 @@
 #include "base/errors.hpp"
-#include "models/least_squares/problem.hpp"
+#include "models/least_squares/one_pass.hpp"
 
 namespace pyoptim {
 namespace least_squares {
@@ -85,11 +85,13 @@ LeastSquaresFit fit_least_squares(const MatrixView& matrix, const DenseView<doub
   least_squares::require_finite_targets(targets);
   const Team team(control);
   const least_squares::WeightedRows rows(targets.rows, weights);
-  const least_squares::Problem problem{
-      {matrix, rows, options.fit_intercept, team},
-      {targets, rows, options.fit_intercept, team},
-      options,
-  };
+  auto posed = least_squares::pose_in_one_pass(matrix, targets, rows, options, team);
+  const least_squares::Problem problem = posed ? std::move(*posed)
+                                               : least_squares::Problem{
+                                                     {matrix, rows, options.fit_intercept, team},
+                                                     {targets, rows, options.fit_intercept, team},
+                                                     options,
+                                                 };
   return least_squares::in_callers_units(problem, least_squares::solve(problem, team));
 }
 

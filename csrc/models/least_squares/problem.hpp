@@ -19,11 +19,21 @@ struct Origin {
   std::vector<double> means;
 };
 
+/// Among the columns of a design, and then those of its targets.
+struct Products {
+  explicit Products(Table found) : gram(std::move(found)) {}
+
+  Table gram;
+  /// By how much taking out the means has magnified their rounding.
+  double cancellation = 1;
+};
+
 struct Problem {
   Design design;
   Design targets;
   LeastSquaresOptions options;
   std::optional<Origin> origin = std::nullopt;
+  std::optional<Products> products = std::nullopt;
 
   [[nodiscard]] Trials zero_trials() const {
     return Trials({design.columns(), targets.columns()}, &targets);

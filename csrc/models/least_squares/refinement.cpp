@@ -38,10 +38,14 @@ std::vector<double> reduce_descent(const Echelon& factor, std::span<const double
   return reduced;
 }
 
-void start_from(const Table& descents, const Design& design, const Echelon& factor,
-                Trials& trials) {
-  const Sweep known{descents, std::vector<double>(descents.columns)};
-  for (Index t = 0; t < descents.columns; ++t) correct(design, factor, known, t, trials);
+Trials first_trials(const Problem& problem, const Echelon& factor) {
+  Trials trials = problem.zero_trials();
+  if (!problem.products) return trials;
+  const Index size = problem.design.columns();
+  const Index count = problem.targets.columns();
+  const Sweep known{problem.products->gram.block(size, size, count), std::vector<double>(count)};
+  for (Index t = 0; t < count; ++t) correct(problem.design, factor, known, t, trials);
+  return trials;
 }
 
 Accuracy refine(const Problem& problem, const Echelon& factor, Arithmetic arithmetic,

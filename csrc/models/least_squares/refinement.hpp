@@ -12,8 +12,9 @@ enum class Arithmetic : std::uint8_t { plain, exact };
 Accuracy refine(const Problem& problem, const Echelon& factor, Arithmetic arithmetic,
                 Trials& trials, const Team& team);
 
-/// The first of those corrections, for trials that are zero and whose descents are known.
-void start_from(const Table& descents, const Design& design, const Echelon& factor, Trials& trials);
+/// Trials that have had the first of those corrections, if the problem's products give it at no
+/// cost. Otherwise they are zero.
+Trials first_trials(const Problem& problem, const Echelon& factor);
 
 /// Whether a factor of a Gram matrix gains some four digits a pass. Large pivots do not prove it.
 inline bool suits_refinement(const Echelon& factor) { return least_singular_value(factor) > 1e-5; }

@@ -176,38 +176,43 @@ class Scorer {
 
   template <class T, class Column>
   void multiply(const CsrView<T, Column>& view, Index first, Index count, double* scores) const {
-    require_well_formed(view, first, first + count);
     const auto by_outputs = simd::routines<T>().sparse_outputs;
+    const Index stored = view.offsets[view.rows];
     for (Index i = first; i < first + count; ++i, scores += outputs_) {
+      const Index begin = view.offsets[i];
+      const Index end = view.offsets[i + 1];
+      if (begin < 0 || begin > end || end > stored) refuse_row(i);
       if (!turned_.empty()) {
+        const auto within = [&](Index column) { return column >= 0 && column < columns_; };
+        if (!std::all_of(view.indices + begin, view.indices + end, within)) refuse_row(i);
         by_outputs(stored_row(view, i), outputs_, turned_.data(), scores);
         continue;
       }
-      const Index begin = view.offsets[i];
       for (Index k = 0; k < outputs_; ++k) {
-        scores[k] = sparse_dot(view.values + begin, view.indices + begin,
-                               view.offsets[i + 1] - begin, weights_of(k));
+        scores[k] =
+            sparse_dot<Next::soon_after>(view.values + begin, view.indices + begin, end - begin,
+                                         CheckedWeights{this, weights_of(k), columns_, i});
       }
     }
   }
 
-  template <class T, class Column>
-  void require_well_formed(const CsrView<T, Column>& view, Index begin, Index end) const {
-    const Index* offsets = view.offsets;
-    const bool ordered = offsets[begin] >= 0 && offsets[end] <= offsets[view.rows] &&
-                         std::is_sorted(offsets + begin, offsets + end + 1);
-    // An index outside 0 .. last sets the sign bit here, in a loop that vectorises.
-    using Bits = std::make_unsigned_t<Column>;
-    const auto last =
-        static_cast<Bits>(std::min<Index>(columns_ - 1, std::numeric_limits<Column>::max()));
-    Bits signs = 0;
-    for (Index k = offsets[begin], stop = ordered ? offsets[end] : k; k < stop; ++k) {
-      const auto index = static_cast<Bits>(view.indices[k]);
-      signs |= index | (last - index);
+  /// A check as each column is used costs less than a pass of its own.
+  struct CheckedWeights {
+    const Scorer* scorer;
+    const double* weights;
+    Index columns;
+    Index row;
+
+    double operator[](Index column) const {
+      if (static_cast<std::uint64_t>(column) >= static_cast<std::uint64_t>(columns))
+        scorer->refuse_row(row);
+      return weights[column];
     }
-    if (ordered && static_cast<Column>(signs) >= 0) return;
-    RowReader reader(matrix_);  // it names the fault
-    for (Index row = begin; row < end; ++row) reader.nonzeros(row);
+  };
+
+  [[noreturn, gnu::cold]] void refuse_row(Index row) const {
+    RowReader(matrix_).nonzeros(row);  // it names the fault
+    refuse("The sparse matrix is malformed at row ", row, ".");
   }
 
   MatrixView matrix_;
