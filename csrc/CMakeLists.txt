@@ -62,5 +62,5 @@ endif()
 # Lets GCC vectorise the choices inside the losses and steps. No value changes.
 set_source_files_properties(linalg/moments.cpp objective/loss_batch.cpp objective/row_terms.cpp
                             solvers/first_order/steps.cpp solvers/first_order/stochastic_loop.cpp
-                            models/sgd/absent.cpp models/sgd/plan.cpp
+                            models/sgd/absent.cpp models/sgd/gains.cpp
                             PROPERTIES COMPILE_OPTIONS -fno-trapping-math)

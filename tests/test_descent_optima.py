@@ -241,3 +241,26 @@ def test_a_lucky_dip_does_not_make_the_descent_after_it_a_stall():
     result = po.GradientDescent().minimize(po.Function(rosen, rosen_der), np.zeros(3))
     assert result.success
     assert np.abs(rosen_der(result.x)).max() <= 1e-8
+
+
+@pytest.mark.parametrize("shape", [(300, 8), (20, 60)], ids=["by its Gram matrix", "by columns"])
+@pytest.mark.parametrize("form", [np.array, sp.csr_array])
+def test_coordinate_steps_are_those_of_gauss_and_seidel(shape, form):
+    rng = np.random.default_rng(0)
+    X, y, weights = rng.normal(size=shape) + 1, rng.normal(size=shape[0]), rng.random(shape[0])
+    objective = po.LeastSquares(form(X), y, l2=0.1, sample_weight=weights)
+    found = po.CoordinateDescent(tol=0, max_iter=20 * shape[1]).minimize(objective)
+    scaled = X.T * weights / weights.sum()
+    A, w = scaled @ X + 0.1 * np.eye(shape[1]), np.zeros(shape[1])
+    for _ in range(20):
+        w += np.linalg.solve(np.tril(A), scaled @ y - A @ w)
+    assert_allclose(found.x, w, rtol=1e-9)
+    assert_allclose(found.optimality, np.abs(objective.gradient(found.x)).max(), rtol=1e-12)
+
+
+def test_gradient_descent_needs_few_steps_on_a_narrow_valley():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(400, 6)) + 30 * rng.normal(size=(400, 1))
+    y = rng.normal(size=400)
+    found = po.GradientDescent(max_iter=60).minimize(po.LeastSquares(X, y))
+    assert_allclose(found.x, np.linalg.lstsq(X, y)[0], atol=1e-7)

@@ -155,3 +155,12 @@ def test_rows_on_a_plane_leave_no_loss():
     X, _ = sample("svr")
     model = LinearSVR(C=100, tol=1e-12).fit(X, X @ [1, -2, 0] + 5)
     assert_allclose([*model.coef_, *model.intercept_], [1, -2, 0, 5], atol=1e-9)
+
+
+def test_elastic_net_weights_are_as_exact_when_the_first_column_is_unpenalised():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(400, 30)) + 2 * rng.normal(size=(400, 1))
+    y = X @ rng.normal(size=30) + 3 * rng.normal(size=400) > 0
+    model = LogisticRegression(C=0.1, l1_ratio=0.5, penalty_factor=np.arange(30) > 0)
+    coef = model.fit(X, y).coef_
+    assert_allclose(coef, model.set_params(tol=1e-12).fit(X, y).coef_, atol=2e-4)

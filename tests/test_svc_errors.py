@@ -147,3 +147,13 @@ def test_a_callable_kernel_checks_feature_names():
 def test_a_variance_that_underflows_is_named():
     with pytest.raises(ValueError, match="underflows"):
         SVC().fit(X * 1e-170, y)
+
+
+@pytest.mark.parametrize("form", [np.array, np.asfortranarray, np.float32])
+@pytest.mark.parametrize(("change", "words"), [(1e-3, r"K\[290, 7\]"), (np.inf, "infinity")])
+def test_one_wrong_entry_of_a_kernel_matrix_is_found(form, change, words):
+    rows = np.random.default_rng(0).normal(size=(301, 3))
+    K = np.exp(-((rows[:, None] - rows) ** 2).sum(axis=2))
+    K[290, 7] += change
+    with pytest.raises(ValueError, match=words):
+        SVC(kernel="precomputed").fit(form(K), rows[:, 0] > 0)

@@ -78,8 +78,9 @@ def test_precomputed_and_callable_kernels_agree_with_the_built_in(name, function
     X, y = blobs(rows, 8, 3)
     queries = blobs(40, 8, seed=1)[0]
     truth = SVC(kernel=name, gamma="auto", tol=1e-6).fit(X, y).decision_function(queries)
-    called = SVC(kernel=function, tol=1e-6).fit(X, y)
-    assert_allclose(called.decision_function(queries), truth, atol=1e-5)
+    for cache_size in (0.05, 200):  # block by block, and as one table
+        called = SVC(kernel=function, tol=1e-6, cache_size=cache_size).fit(X, y)
+        assert_allclose(called.decision_function(queries), truth, atol=1e-5)
     for K in [function(X), np.asfortranarray(function(X), dtype=np.float32)]:
         given = SVC(kernel="precomputed", tol=1e-6).fit(K, y)
         assert_allclose(given.decision_function(function(queries, X)), truth, atol=1e-4)
@@ -95,7 +96,7 @@ def test_a_callable_kernel_takes_any_rows():
     assert_array_equal(model.predict(["bcd", "wxz"]), [0, 1])
 
 
-def test_a_callable_kernel_is_never_asked_for_the_whole_matrix():
+def test_a_callable_kernel_is_never_asked_for_a_large_matrix():
     sizes = []
 
     def kernel(A, B):

@@ -1,17 +1,17 @@
 #include "kernel/given_kernel.hpp"
 
 #include <algorithm>
-#include <array>
-#include <cmath>
 #include <vector>
 
 #include "base/errors.hpp"
-#include "base/random.hpp"
+#include "kernel/row_cache.hpp"
+#include "kernel/symmetry.hpp"
 #include "linalg/row_reader.hpp"
-#include "linalg/segment_sum.hpp"
 
 namespace pyoptim {
 namespace {
+
+constexpr KernelCost stored_cost{1.5, 256, 512, 1, 1};
 
 void translate(Indices ids, Indices order, std::vector<Index>& rows) {
   rows.clear();
@@ -117,78 +117,50 @@ class CalledColumns final : public KernelColumns<double> {
   Buffer<double> values_;
 };
 
-/// Whether K v and K'v agree for a random v, which takes one plain read of the matrix. NaN or a
-/// pair of entries that differ would all but surely show.
-template <class T>
-bool is_plainly_symmetric(DenseView<T> matrix, const Team& team) {
-  if (matrix.row_stride == 1) std::swap(matrix.row_stride, matrix.column_stride);
-  if (matrix.column_stride != 1) return false;
-  constexpr Index group = 8;
-  const Index size = matrix.rows;
-  const auto& simd = simd::routines<T>();
-  Random random(0);
-  std::vector<double> probe(size);
-  for (double& entry : probe) entry = 1 + random.uniform();
-  std::vector<double> by_rows(size);
-  const auto add = [&](Index begin, Index end, double* sums, const Team& inner) {
-    std::array<const T*, group + simd::rows_ahead> rows{};
-    for (Index first = begin; first < end; first += group) {
-      inner.poll();
-      for (Index k = 0; k < std::ssize(rows); ++k)
-        rows[k] = matrix.data + (std::min(first + k, end - 1) * matrix.row_stride);
-      const Index count = std::min(group, end - first);
-      simd.dot_rows(rows.data(), count, probe.data(), size, &by_rows[first]);
-      simd.add_rows(rows.data(), &probe[first], count, size, sums);
+/// A callback's whole matrix, of which it is asked for one half.
+class TabulatedKernel final : public KernelMatrix<double> {
+ public:
+  TabulatedKernel(const KernelCallback& callback, Indices order, const Team& team)
+      : ids_(index_range(0, std::ssize(order))), values_(std::ssize(order) * stride()) {
+    constexpr Index band = 192;
+    CalledColumns called(callback, order);
+    std::vector<double*> lines;
+    for (Index first = 0; first < std::ssize(ids_); first += band) {
+      team.poll();
+      const Indices rows = slice(Indices(ids_), first, band);
+      double* block = &values_[first * stride()];
+      called.assign(Indices(ids_).first(first + rows.size()), team);
+      called.values(rows, block, stride(), 0);
+      simd::routines<double>().scatter_columns({block, std::ssize(rows), stride()}, first,
+                                               lines.data(), first);
+      for (const Index row : rows) lines.push_back(&values_[row * stride()]);
     }
-  };
-  const auto by_columns = sum_over_segments(size, size, 1.0 * size * size, team, add);
-  for (Index i = 0; i < size; ++i) {
-    const double diagonal = std::abs(matrix.data[i * (matrix.row_stride + 1)]);
-    if (!(std::abs(by_rows[i] - by_columns[i]) < 1e-8 * diagonal)) return false;
   }
-  return true;
-}
+
+  [[nodiscard]] KernelCost cost() const override { return stored_cost; }
+  [[nodiscard]] std::unique_ptr<KernelColumns<double>> columns(
+      const Team& /*team*/) const override {
+    const DenseView<double> view{values_.data(), std::ssize(ids_), std::ssize(ids_), stride()};
+    return std::make_unique<StoredColumns<double>>(view, ids_);
+  }
+
+ private:
+  [[nodiscard]] Index stride() const {
+    return RowCache<double>::padded_bytes(std::ssize(ids_)) / Index{sizeof(double)};
+  }
+
+  std::vector<Index> ids_;
+  Buffer<double> values_;
+};
 
 template <class T>
 std::unique_ptr<KernelMatrix<double>> stored_kernel(const DenseView<T>& matrix, Indices order,
                                                     const Team& team) {
-  if (!is_plainly_symmetric(matrix, team)) {
-    require_finite(matrix, team);
-    require_symmetric(matrix, index_range(0, matrix.rows), team);
-  }
-  return std::make_unique<GivenKernel<StoredColumns<T>, DenseView<T>>>(
-      matrix, order, KernelCost{1.5, 256, 512, 1, 1});
+  require_finite_and_symmetric(matrix, team);
+  return std::make_unique<GivenKernel<StoredColumns<T>, DenseView<T>>>(matrix, order, stored_cost);
 }
 
 }  // namespace
-
-template <class T>
-void require_symmetric(const DenseView<T>& matrix, Indices names, const Team& team) {
-  constexpr Index side = 32;
-  constexpr double slack = 1e-4;  // room for a matrix that was computed in float32
-  const auto at = [&](Index i, Index j) -> double {
-    return matrix.data[(i * matrix.row_stride) + (j * matrix.column_stride)];
-  };
-  const Index size = matrix.rows;
-  std::vector<double> diagonal(size);
-  for (Index i = 0; i < size; ++i) diagonal[i] = std::abs(at(i, i));
-  team.for_ranges(size, side, static_cast<double>(size), [&](Index begin, Index end, int) {
-    for (Index corner = 0; corner < end; corner += side) {
-      for (Index i = begin; i < end; ++i) {
-        for (Index j = corner; j < std::min(corner + side, i); ++j) {
-          if (at(i, j) == at(j, i)) continue;
-          const double scale = std::abs(at(i, j)) + diagonal[i] + diagonal[j];
-          require(std::abs(at(i, j) - at(j, i)) <= slack * scale,
-                  "A kernel matrix must be symmetric, but K[", names[i], ", ", names[j], "] is ",
-                  at(i, j), " and K[", names[j], ", ", names[i], "] is ", at(j, i),
-                  ". (K + K.T) / 2 is symmetric.");
-        }
-      }
-    }
-  });
-}
-
-template void require_symmetric(const DenseView<double>&, Indices, const Team&);
 
 std::unique_ptr<KernelMatrix<double>> precomputed_kernel(const MatrixView& matrix, Indices order,
                                                          const Team& team) {
@@ -203,7 +175,14 @@ std::unique_ptr<KernelMatrix<double>> precomputed_kernel(const MatrixView& matri
   return stored_kernel(std::get<DenseView<double>>(matrix), order, team);
 }
 
-std::unique_ptr<KernelMatrix<double>> callback_kernel(KernelCallback callback, Indices order) {
+std::unique_ptr<KernelMatrix<double>> callback_kernel(KernelCallback callback, Indices order,
+                                                      Index budget_bytes, const Team& team) {
+  // Up to here, SMO would ask for about half of the values anyway, and in far more calls.
+  constexpr Index most_tabulated = 4096;
+  const Index size = std::ssize(order);
+  if (size <= most_tabulated && size * RowCache<double>::padded_bytes(size) <= budget_bytes) {
+    return std::make_unique<TabulatedKernel>(callback, order, team);
+  }
   return std::make_unique<GivenKernel<CalledColumns, KernelCallback>>(
       std::move(callback), order, KernelCost{100, 2048, 512, 1, 1, true});
 }

@@ -6,15 +6,13 @@
 
 namespace pyoptim {
 
-/// SMO might never end on a matrix that is not symmetric. The error calls row i `names[i]`.
-template <class T>
-void require_symmetric(const DenseView<T>& matrix, Indices names, const Team& team);
-
 /// Refuses a matrix that is sparse, not square, not finite or not symmetric.
 std::unique_ptr<KernelMatrix<double>> precomputed_kernel(const MatrixView& matrix, Indices order,
                                                          const Team& team);
 
-/// For a team of one. Values that are not finite are refused as they come.
-std::unique_ptr<KernelMatrix<double>> callback_kernel(KernelCallback callback, Indices order);
+/// For a team of one. Values that are not finite are refused as they come. A small matrix is made
+/// at once, if it takes no more than `budget_bytes`.
+std::unique_ptr<KernelMatrix<double>> callback_kernel(KernelCallback callback, Indices order,
+                                                      Index budget_bytes, const Team& team);
 
 }  // namespace pyoptim

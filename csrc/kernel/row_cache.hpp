@@ -17,6 +17,7 @@ class CacheMemory {
   CacheMemory(Index budget_bytes, Index longest_row_bytes);
 
   [[nodiscard]] Index slab_bytes() const { return slab_bytes_; }
+  [[nodiscard]] Index budget_bytes() const { return slab_limit_ * slab_bytes_; }
 
   /// Null once `share` of the budget is in use, or the system has no more.
   std::byte* take(double share);

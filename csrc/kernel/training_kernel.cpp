@@ -4,13 +4,14 @@
 
 #include "base/errors.hpp"
 #include "kernel/given_kernel.hpp"
+#include "kernel/symmetry.hpp"
 
 namespace pyoptim {
 
 TrainingKernel::TrainingKernel(const MatrixView& data, const Kernel& kernel,
                                const KernelCallback& callback, Indices order,
                                std::vector<Segment> segments, bool balanced, CacheMemory& memory,
-                               const Team& team)
+                               const Team& team, Index table_bytes)
     : data_(data),
       order_(order),
       segments_(std::move(segments)),
@@ -20,7 +21,8 @@ TrainingKernel::TrainingKernel(const MatrixView& data, const Kernel& kernel,
   if (!callback && kernel.type != KernelType::precomputed) {
     use_features(kernel, balanced, team);
   } else {
-    exact_ = callback ? callback_kernel(callback, order) : precomputed_kernel(data, order, team);
+    exact_ = callback ? callback_kernel(callback, order, table_bytes, team)
+                      : precomputed_kernel(data, order, team);
     measure_diagonal(team);
   }
   typical_value_ = typical_kernel_value(rounding_);

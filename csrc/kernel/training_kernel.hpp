@@ -20,9 +20,10 @@ class TrainingKernel {
   /// Kernel row i is the caller's row `order[i]`, and `segments` divide those rows into classes.
   /// A callback, if there is one, takes the place of the kernel and the data. `balanced` says
   /// that coefficients will sum to zero.
+  /// A callback's whole matrix may be made at once if it fits in `table_bytes`.
   TrainingKernel(const MatrixView& data, const Kernel& kernel, const KernelCallback& callback,
                  Indices order, std::vector<Segment> segments, bool balanced, CacheMemory& memory,
-                 const Team& team);
+                 const Team& team, Index table_bytes = 0);
   TrainingKernel(const TrainingKernel&) = delete;
   TrainingKernel& operator=(const TrainingKernel&) = delete;
   ~TrainingKernel() = default;

@@ -1,4 +1,4 @@
-"""A user's kernel function, called on blocks of rows so that no full matrix is ever held."""
+"""A user's kernel function, called on blocks of rows so that no large matrix is held whole."""
 
 from collections.abc import Callable, Iterator
 from typing import Any

@@ -80,24 +80,21 @@ AbsentColumns::AbsentColumns(const Rows& rows, Index problems, SgdState& state,
                    take_out(moments_.variances, present_)};
 }
 
-double AbsentColumns::count_to(double rows, const GainRule& rule) {
+GainTotals AbsentColumns::count_to(double rows, const GainRule& rule) {
   rule_ = rule;
   moments_.means.resize(width_);
   moments_.variances.resize(width_);
   const double share = (rows - std::exchange(moments_.count, rows)) / rows;
-  const Point parts = by_blocks(width_, *team_, [&](Index first, Index count) {
-    const GainRule own = rule;  // a copy that the stores cannot alias
+  const auto count_block = [&, share](Index first, Index count) {
     double* __restrict means = &moments_.means[first];
     double* __restrict variances = &moments_.variances[first];
-    Block shares;  // NOLINT(*-init): filled below
-    for (Index k = 0; k < count; ++k) {
-      merge_column(means[k], variances[k], share, 0, 0);
-      const double bend = own.bend(means[k], variances[k]);
-      shares[k] = bend * own.gain(bend);
-    }
-    return std::reduce(shares.begin(), shares.begin() + count);
-  });
-  return std::reduce(parts.begin(), parts.end());
+    for (Index k = 0; k < count; ++k) merge_column(means[k], variances[k], share, 0, 0);
+    Block gains;  // NOLINT(*-init): filled below
+    return rule.fill(means, variances, std::span(gains).first(count));
+  };
+  GainTotals totals;
+  for (const GainTotals& part : by_blocks(width_, *team_, count_block)) totals.add(part);
+  return totals;
 }
 
 std::vector<Assessment> AbsentColumns::pay(const StepPlan& plan, Index t, Index count) {
@@ -113,13 +110,18 @@ std::vector<Assessment> AbsentColumns::pay(const StepPlan& plan, Index t, Index 
   for (Index problem = 0; problem < problems_; ++problem) {
     const auto pay_block = [&](Index first, Index size) {
       double* __restrict weights = &weights_[(problem * stride()) + first];
-      const GainRule rule = rule_;
-      for (Index k = 0; !plan.framing && k < size; ++k)
-        weights[k] = shrink(decay * weights[k], owed);
-      for (Index k = 0; plan.framing && k < size; ++k) {
-        const double gain =
-            rule.gain(rule.bend(moments_.means[first + k], moments_.variances[first + k]));
-        weights[k] = shrink(weights[k], owed * gain) / (1 + (stiffness * gain));
+      if (plan.framing) {
+        Block gains;  // NOLINT(*-init): filled below
+        if (plan.framing->frame.gains.empty()) {
+          gains.fill(plan.framing->common_gain);
+        } else {
+          rule_.fill(&moments_.means[first], &moments_.variances[first],
+                     std::span(gains).first(size));
+        }
+        for (Index k = 0; k < size; ++k)
+          weights[k] = shrink(weights[k], owed * gains[k]) / (1 + (stiffness * gains[k]));
+      } else {
+        for (Index k = 0; k < size; ++k) weights[k] = shrink(decay * weights[k], owed);
       }
       const std::span<const double> paid(weights, size);
       return Assessment{regularizer.value(paid), largest_magnitude(paid)};

@@ -17,9 +17,8 @@ class AbsentColumns {
   [[nodiscard]] Indices present() const { return present_; }
   [[nodiscard]] Index width() const { return width_; }
 
-  /// Counts zeros into their moments, up to that many rows. Returns their share of a typical row's
-  /// curvature.
-  double count_to(double rows, const GainRule& rule);
+  /// Counts zeros into their moments, up to that many rows.
+  GainTotals count_to(double rows, const GainRule& rule);
   /// Applies the penalty of `count` steps from step t. Returns what each problem's weights then add
   /// to its objective, and their KKT violation.
   std::vector<Assessment> pay(const StepPlan& plan, Index t, Index count);

@@ -1,9 +1,25 @@
 // The step that the automatic schedule gives a column, from its moments.
 #pragma once
 
-#include "base/arithmetic.hpp"
+#include "linalg/vectors.hpp"
 
 namespace pyoptim {
+
+/// Over some columns, where a bend is the loss's curvature along one.
+struct GainTotals {
+  double bends = 0;
+  /// Of bend * gain, which is a column's share of a typical row's curvature.
+  double shares = 0;
+  double squared_shares = 0;
+  double largest_gain = 0;
+
+  void add(const GainTotals& other) {
+    bends += other.bends;
+    shares += other.shares;
+    squared_shares += other.squared_shares;
+    largest_gain = std::max(largest_gain, other.largest_gain);
+  }
+};
 
 struct GainRule {
   /// Of a typical row's weighted loss, and of the penalty.
@@ -16,16 +32,8 @@ struct GainRule {
     return may_centre && 4 * mean * mean > variance;
   }
 
-  /// The loss's curvature along the column.
-  [[nodiscard]] double bend(double mean, double variance) const {
-    const double offset = mean * mean;
-    return curvature * (variance + (centres(mean, variance) ? 0 : offset));
-  }
-
-  [[nodiscard]] double gain(double column_bend) const {
-    const double inverse = 1 / (column_bend + ridge);
-    return inverse < infinity ? inverse : 0;
-  }
+  /// Writes a gain for each of that many columns.
+  GainTotals fill(const double* means, const double* variances, std::span<double> gains) const;
 };
 
 }  // namespace pyoptim

@@ -63,9 +63,9 @@ struct TypicalRow {
   double of_penalty;
 };
 
-/// Centres the columns and sets their gains.
+/// Centres the columns and sets their gains. `totals` are those of any absent columns.
 TypicalRow fit_frame(Framing& framing, const Moments& columns, const GainRule rule,
-                     bool may_share) {
+                     GainTotals totals) {
   Frame& frame = framing.frame;
   const Index count = std::ssize(columns.means);
   for (Index j = 0; rule.may_centre && j < count; ++j) {
@@ -74,22 +74,14 @@ TypicalRow fit_frame(Framing& framing, const Moments& columns, const GainRule ru
     frame.centre[j] = columns.means[j];
     frame.centred.push_back(j);
   }
-  Point bends(count);
   frame.gains.resize(count);
-  for (Index j = 0; j < count; ++j) {
-    bends[j] = rule.bend(columns.means[j], columns.variances[j]);
-    frame.gains[j] = rule.gain(bends[j]);
-  }
-  const double largest_gain = largest_magnitude(frame.gains);
-  const double if_shared = largest_gain * std::reduce(bends.begin(), bends.end());
-  std::ranges::transform(bends, frame.gains, bends.begin(), std::multiplies());
-  const double row_curvature = std::reduce(bends.begin(), bends.end());
-  const double of_penalty = row_curvature > 0 ? 1 - (dot(bends, bends) / row_curvature) : 0;
+  totals.add(rule.fill(columns.means.data(), columns.variances.data(), frame.gains));
+  const double if_shared = totals.largest_gain * totals.bends;
+  const double of_penalty = totals.shares > 0 ? 1 - (totals.squared_shares / totals.shares) : 0;
   // One gain for all spares each step a second array. It is taken if no column's step halves.
-  if (!may_share || largest_gain == 0 || if_shared > 2 * row_curvature)
-    return {row_curvature, of_penalty};
+  if (totals.largest_gain == 0 || if_shared > 2 * totals.shares) return {totals.shares, of_penalty};
   frame.gains = {};
-  framing.common_gain = largest_gain;
+  framing.common_gain = totals.largest_gain;
   return {if_shared, of_penalty};
 }
 
@@ -107,11 +99,11 @@ StepPlan automatic_plan(const Rows& rows, const SgdData& data, const SgdOptions&
   const auto period_rows = static_cast<Index>(std::max(32.0, 8 * width / row_values));
   framing.period = divide_up(period_rows, options.steps.batch_size);
   const GainRule rule{loss_curvature * mean_weight, 2 * options.penalty.l2, options.fit_intercept};
-  const TypicalRow typical = fit_frame(framing, state.columns, rule, absent == nullptr);
-  double row_curvature = typical.curvature;
-  if (absent != nullptr) row_curvature += absent->count_to(state.columns.count, rule);
+  const GainTotals aside =
+      absent != nullptr ? absent->count_to(state.columns.count, rule) : GainTotals();
+  const TypicalRow typical = fit_frame(framing, state.columns, rule, aside);
   framing.intercept_gain = options.fit_intercept ? 1 / rule.curvature : 0;
-  row_curvature = std::max(row_curvature + (options.fit_intercept ? 1 : 0), 1.0);
+  const double row_curvature = std::max(typical.curvature + (options.fit_intercept ? 1 : 0), 1.0);
   Point norms = rows.norms(framing.frame, team);
   for (double& norm : norms)
     norm = loss_curvature * ((framing.common_gain * norm) + framing.intercept_gain);

@@ -56,6 +56,8 @@ class Training {
     Monitor monitor(control);
     const Team whole_team(control);
     const Team team = options_->kernel_callback ? whole_team.alone() : whole_team;
+    // A table is made in one go, which a slow kernel could carry far past a deadline.
+    table_bytes_ = monitor.has_deadline() ? 0 : memory_.budget_bytes();
     kernels_[0].expect(1);
     take_kernel(0, team);  // while all threads are free to help
     if (options_->probability) row_hashes_ = hash_rows(data_->features, set_.order(), team);
@@ -79,9 +81,9 @@ class Training {
     return kernels_[number].take([&] {
       Kernel kernel = options_->kernel;
       kernel.gamma = gammas_[number];
-      return std::make_shared<TrainingKernel>(data_->features, kernel, options_->kernel_callback,
-                                              set_.order(), set_.segments(),
-                                              is_balanced(options_->type), memory_, team);
+      return std::make_shared<TrainingKernel>(
+          data_->features, kernel, options_->kernel_callback, set_.order(), set_.segments(),
+          is_balanced(options_->type), memory_, team, table_bytes_);
     });
   }
 
@@ -105,6 +107,7 @@ class Training {
   TrainingSet set_;
   Index machines_;
   CacheMemory memory_;
+  Index table_bytes_ = 0;
   std::vector<double> gammas_;
   std::vector<std::uint64_t> row_hashes_;
   std::vector<Job> jobs_;
