@@ -6,7 +6,7 @@ import scipy.sparse as sp
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.special import expit
 
-from pyoptim import Lasso, LogisticRegression
+from pyoptim import Lasso, LinearSVC, LogisticRegression
 
 
 def text(overlapping):
@@ -37,6 +37,15 @@ def test_the_lasso(overlapping, intercept):
     one, two = (Lasso(4e-5, fit_intercept=intercept, tol=1e-9, n_jobs=k).fit(X, y) for k in (1, 2))
     assert_array_equal(one.coef_, two.coef_)
     assert_optimal(X, (X @ one.coef_ + one.intercept_ - y) / len(y), one.coef_, 4e-5, intercept)
+
+
+def test_a_penalised_intercept_is_the_weight_of_a_column_of_ones():
+    X, scores = text(False)
+    y = scores > np.quantile(scores, 0.8)
+    found = LinearSVC(penalty="l1", intercept_scaling=2, tol=1e-8).fit(X, y)
+    X = sp.hstack([X, np.full((len(y), 1), 2)], format="csr")
+    coef, signs = np.append(found.coef_, found.intercept_ / 2), 2 * y - 1
+    assert_optimal(X, -2 * signs * (1 - signs * (X @ coef)).clip(0), coef, 1, False)
 
 
 @pytest.mark.parametrize("intercept", [False, True])

@@ -5,19 +5,36 @@
 #endif
 
 namespace pyoptim {
+namespace {
+
+constexpr std::size_t huge_page = std::size_t{2} << 20U;
+
+void ask_for_huge_pages([[maybe_unused]] void* start, [[maybe_unused]] std::size_t size) {
+#ifdef __linux__
+  madvise(start, size, MADV_HUGEPAGE);
+#endif
+}
+
+}  // namespace
 
 RawMemory::RawMemory(Index bytes) {
   constexpr std::size_t cache_line = 64;
-  constexpr std::size_t huge_page = std::size_t{2} << 20U;
   const auto size = static_cast<std::size_t>(bytes);
   const std::size_t alignment = size >= 2 * huge_page ? huge_page : cache_line;
   std::size_t space = size + alignment;
   allocation_.reset(::operator new(space));
   start_ = allocation_.get();
   std::align(alignment, size, start_, space);
-#ifdef __linux__
-  if (alignment == huge_page) madvise(start_, size, MADV_HUGEPAGE);
-#endif
+  if (alignment == huge_page) ask_for_huge_pages(start_, size);
+}
+
+void grow_with_zeros(std::vector<double>& values, Index count) {
+  if (std::ssize(values) == count) return;
+  values.reserve(count);
+  void* start = values.data();
+  std::size_t size = count * sizeof(double);
+  if (std::align(huge_page, huge_page, start, size) != nullptr) ask_for_huge_pages(start, size);
+  values.resize(count);
 }
 
 }  // namespace pyoptim

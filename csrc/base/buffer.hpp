@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdlib>
 #include <memory>
+#include <vector>
 
 #include "pyoptim/matrix.hpp"
 
@@ -24,6 +25,9 @@ class RawMemory {
   std::unique_ptr<void, Release> allocation_;
   void* start_ = nullptr;
 };
+
+/// As `resize`, but on huge pages if the values are many.
+void grow_with_zeros(std::vector<double>& values, Index count);
 
 template <class T>
 class Buffer {

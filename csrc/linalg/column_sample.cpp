@@ -5,6 +5,7 @@
 
 #include "base/random.hpp"
 #include "linalg/row_reader.hpp"
+#include "linalg/table.hpp"
 
 namespace pyoptim {
 namespace {
@@ -47,15 +48,28 @@ ColumnSample draw(const MatrixView& matrix, Indices rows, Index count) {
   RowReader reader(matrix);
   Random random(0);  // a fixed stride could fall in step with a pattern in the rows
   std::vector<Element> elements;
+  const Index width = column_count(matrix);
+  Table dense{count, is_sparse(matrix) ? 0 : width};
   for (Index k = 0; k < sample.rows; ++k) {
     const Index begin = k * available / sample.rows;
     const Index end = (k + 1) * available / sample.rows;
-    const auto row = reader.nonzeros(rows[begin + random.below(end - begin)]);
-    elements.insert(elements.end(), row.begin(), row.end());
+    const Index row = rows[begin + random.below(end - begin)];
+    if (is_sparse(matrix)) {
+      const auto stored = reader.nonzeros(row);
+      elements.insert(elements.end(), stored.begin(), stored.end());
+      continue;
+    }
+    const double* line = reader.dense(row);
+    for (Index j = 0; j < width; ++j) dense(k, j) = line[j];
   }
-  sort_by_column(elements, column_count(matrix));
-
   std::vector<double> values;
+  sample.columns.reserve(dense.columns);
+  for (Index j = 0; j < dense.columns; ++j) {
+    values.assign(dense.column(j).begin(), dense.column(j).end());
+    std::erase(values, 0);
+    if (!values.empty()) sample.columns.push_back(describe(j, values, count));
+  }
+  if (!elements.empty()) sort_by_column(elements, width);
   for (auto next = elements.begin(); next != elements.end();) {
     const Index column = next->column;
     values.clear();

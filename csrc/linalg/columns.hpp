@@ -84,6 +84,9 @@ std::unique_ptr<Columns> columns_of(const DataView& data, const Team& team);
 /// Its sparse half.
 std::unique_ptr<Columns> sparse_columns(const Lines& lines);
 
+/// The same columns, and then one of ones.
+std::unique_ptr<Columns> with_ones(std::unique_ptr<Columns> columns, const Team& team);
+
 /// The frame of every column. `visit` is shown each while that column is still in the cache.
 std::vector<ColumnFrame> frames_of(
     const Columns& columns, const RowWeights& weights, const Team& team,

@@ -89,11 +89,11 @@ Moments column_moments(const Rows& rows, std::span<const double> weights, const 
   return moments;
 }
 
-void require_no_underflow(const Moments& moments) {
+void require_no_underflow(const Moments& moments, Indices names) {
   for (Index j = 0; j < std::ssize(moments.means); ++j) {
     const double mean = moments.means[j];
-    require(mean == 0 || (mean * mean) + moments.variances[j] > 1e-300, "The squares of column ", j,
-            " underflow. Scale it up, or add an L2 penalty.");
+    require(mean == 0 || (mean * mean) + moments.variances[j] > 1e-300, "The squares of column ",
+            names.empty() ? j : names[j], " underflow. Scale it up, or add an L2 penalty.");
   }
 }
 

@@ -11,7 +11,8 @@ namespace pyoptim {
 Moments column_moments(const Rows& rows, std::span<const double> weights, const Team& team);
 
 /// Refuses a column that is not zero but whose squares are, so that it has no curvature to go by.
-void require_no_underflow(const Moments& moments);
+/// The message calls column j `names[j]`, if there are any.
+void require_no_underflow(const Moments& moments, Indices names = {});
 
 /// Takes in other rows, which are `share` of them all.
 inline void merge_column(double& mean, double& variance, double share, double other_mean,

@@ -31,6 +31,9 @@ class Rows {
  public:
   Rows(const DataView& data, const Team& team);
 
+  /// For a view that is known to be finite and in order.
+  static Rows of_sound(const MatrixView& view) { return Rows(Lines{view, nullptr}); }
+
   /// A copy with the columns as rows. Row i is first multiplied by `factors[i]`, if there are any.
   [[nodiscard]] Rows transposed(std::span<const double> factors, const Team& team) const;
 

@@ -37,7 +37,7 @@ Table gram_of(const Table& table, bool transposed, const Team& team) {
                     : gram_of_columns(table.rows, table.columns, source, team);
 }
 
-void gram_matrices_hold_every_dot() {
+void gram_matrices_hold_every_dot_product() {
   const Team team({});
   for (const Index size : {1, 17, 97, 400}) {
     const Table table = random_table(503, size);

@@ -1,5 +1,6 @@
 #include "models/least_squares/column_factor.hpp"
 
+#include "linalg/cholesky.hpp"
 #include "linalg/compression.hpp"
 #include "linalg/segment_sum.hpp"
 #include "models/least_squares/refinement.hpp"
@@ -69,6 +70,24 @@ bool confirm_dependence(const Problem& problem, std::span<const double> noise, C
   return true;
 }
 
+/// Without pivoting, a large factor is made in blocks, several times faster. Nothing if a column
+/// may be dependent.
+std::optional<Echelon> unpivoted(const Table& gram, std::span<const double> floors,
+                                 const Team& team) {
+  constexpr Index fewest_columns = 400;
+  const Index size = gram.rows;
+  Cholesky factor;
+  if (size < fewest_columns || !factor.factor(gram.values, size, team)) return std::nullopt;
+  Echelon found{factor.lower(), index_range(0, size)};
+  mirror_lower(found.upper);
+  for (Index j = 0; j < size; ++j) {
+    if (!(std::pow(found.upper(j, j), 2) > 1e4 * floors[j])) return std::nullopt;
+    std::ranges::fill(found.upper.column(j).subspan(j + 1), 0.0);
+  }
+  if (least_singular_value(found) < 1e-3) return std::nullopt;
+  return found;
+}
+
 std::optional<ColumnFactor> factor_gram(const Problem& problem, std::span<const double> noise,
                                         const Team& team) {
   const Design& design = problem.design;
@@ -77,7 +96,9 @@ std::optional<ColumnFactor> factor_gram(const Problem& problem, std::span<const 
     floors[j] = std::max(least_gram_pivot * std::pow(design.spreads[j], 2),
                          4.0 * design.columns() * noise[j] * noise[j]);
   }
-  ColumnFactor factor{pivoted_cholesky(gram_matrix(problem, team), floors, team), {}};
+  const Table gram = gram_matrix(problem, team);
+  auto plain = unpivoted(gram, floors, team);
+  ColumnFactor factor{plain ? std::move(*plain) : pivoted_cholesky(gram, floors, team), {}};
   if (!suits_refinement(factor.echelon)) return std::nullopt;
   factor.combinations = dependent_shares(factor.echelon, team);
   // An active set picks other bases, which only a backward stable factor can judge.

@@ -1,6 +1,7 @@
 #include "models/least_squares/design.hpp"
 
 #include <optional>
+#include <ranges>
 
 #include "base/buffer.hpp"
 #include "base/errors.hpp"
@@ -144,6 +145,12 @@ Design::Design(const MatrixView& matrix, const WeightedRows& rows, bool centre, 
   const Table shifted = column_sums(*this, team);
   for (Index j = 0; j < columns(); ++j)
     describe(j, centre ? shifted(j, mean) : 0, shifted(j, squares));
+  const auto is_tame = [&](Index j) {
+    return std::abs(shifts[j]) <= 3 * spreads[j] && scales[j] > 1e-100 && scales[j] < 1e100;
+  };
+  if (sparse() && std::ranges::all_of(std::views::iota(Index{0}, columns()), is_tame)) {
+    stored_rows_ = std::make_shared<Rows>(matrix, team);
+  }
 }
 
 void Design::describe(Index j, double drift, double square) {

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "linalg/gram_matrix.hpp"
-#include "linalg/row_reader.hpp"
+#include "linalg/rows.hpp"
 
 namespace pyoptim::least_squares {
 
@@ -83,6 +83,10 @@ class Design {
     std::vector<Element> elements_;
   };
 
+  /// Set for sparse rows that lose nothing when read as they are stored, with their scales and
+  /// means applied to the sums.
+  [[nodiscard]] const Rows* stored_rows() const { return stored_rows_.get(); }
+
   std::vector<double> scales;
   /// Zero for a column that is mostly zeros, whose mean is then less than its spread.
   std::vector<double> shifts;
@@ -96,6 +100,7 @@ class Design {
   MatrixView matrix_;
   const WeightedRows* rows_;
   std::vector<Index> shifted_columns_;
+  std::shared_ptr<const Rows> stored_rows_;
 };
 
 }  // namespace pyoptim::least_squares

@@ -1,4 +1,5 @@
 #include "base/errors.hpp"
+#include "linalg/present_columns.hpp"
 #include "models/least_squares/one_pass.hpp"
 
 namespace pyoptim {
@@ -25,6 +26,20 @@ Solution solve(const Problem& problem, const Team& team) {
   return too_large ? solve_iteratively(problem, team) : solve_by_columns(problem, team);
 }
 
+LeastSquaresFit fit_present_columns(const MatrixView& matrix, const DenseView<double>& targets,
+                                    const WeightedRows& rows, const LeastSquaresOptions& options,
+                                    const Team& team) {
+  const Rows all(matrix, team);
+  const PresentColumns present(all, team);
+  const Problem problem{{present.rows().view(), rows, options.fit_intercept, team},
+                        {targets, rows, options.fit_intercept, team},
+                        options};
+  LeastSquaresFit fit =
+      in_callers_units(problem, solve_iteratively(problem, team), present.columns());
+  fit.coefficients = present.widened(fit.coefficients);
+  return fit;
+}
+
 }  // namespace
 
 void require_finite_targets(const DenseView<double>& targets) {
@@ -36,7 +51,7 @@ void require_finite_targets(const DenseView<double>& targets) {
   }
 }
 
-LeastSquaresFit in_callers_units(const Problem& problem, Solution solution) {
+LeastSquaresFit in_callers_units(const Problem& problem, Solution solution, Indices names) {
   const Design& design = problem.design;
   LeastSquaresFit fit;
   fit.summary = {
@@ -52,7 +67,7 @@ LeastSquaresFit in_callers_units(const Problem& problem, Solution solution) {
     for (Index j = 0; j < design.columns(); ++j) {
       const double weight = std::ldexp(solution.trials.weights(j, t),
                                        std::ilogb(design.scales[j]) - std::ilogb(scale));
-      require(std::isfinite(weight), "The coefficient of column ", j,
+      require(std::isfinite(weight), "The coefficient of column ", names.empty() ? j : names[j],
               " overflows. Bring X and y to more moderate scales.");
       fit.coefficients.push_back(weight);
     }
@@ -85,6 +100,10 @@ LeastSquaresFit fit_least_squares(const MatrixView& matrix, const DenseView<doub
   least_squares::require_finite_targets(targets);
   const Team team(control);
   const least_squares::WeightedRows rows(targets.rows, weights);
+  if (is_thinly_filled(matrix) && !options.positive &&
+      targets.rows * column_count(matrix) > least_squares::most_sparse_cells) {
+    return least_squares::fit_present_columns(matrix, targets, rows, options, team);
+  }
   auto posed = least_squares::pose_in_one_pass(matrix, targets, rows, options, team);
   const least_squares::Problem problem = posed ? std::move(*posed)
                                                : least_squares::Problem{

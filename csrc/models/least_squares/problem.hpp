@@ -66,7 +66,8 @@ struct Solution {
 /// The size of the terms of b - A w, to which its rounding is in proportion. Never zero.
 double term_size(const Design& design, const Trials& trials, Index trial);
 
-LeastSquaresFit in_callers_units(const Problem& problem, Solution solution);
+/// A message calls column j `names[j]`, if there are any.
+LeastSquaresFit in_callers_units(const Problem& problem, Solution solution, Indices names = {});
 
 void require_finite_targets(const DenseView<double>& targets);
 

@@ -3,6 +3,7 @@
 #include "base/buffer.hpp"
 #include "linalg/echelon.hpp"
 #include "linalg/segment_sum.hpp"
+#include "linalg/typed_rows.hpp"
 #include "simd/routines.hpp"
 
 namespace pyoptim::least_squares {
@@ -58,12 +59,14 @@ void add_dense(const Design& design, const Trials& trials, Interval all, double*
   }
 }
 
-/// `levels` holds drifts . w for each trial.
+/// `levels` holds each trial's product with what the rows still have of their means.
+/// `visit(i, root, t, target, sums)` adds a row's share of one trial's descent, and returns its
+/// residual.
+template <class Visit>
 void add_sparse(const Design& design, const Trials& trials, std::span<const double> levels,
-                Interval all, double* sums, const Team& team) {
+                Interval all, double* sums, const Team& team, const Visit& visit) {
   constexpr Index height = 256;
   const Index width = design.columns();
-  Design::SparseReader reader(design);
   TargetBlock targets(trials, height);
   for (Index i = all.begin; i < all.end; ++i) {
     const Index place = (i - all.begin) % height;
@@ -71,18 +74,43 @@ void add_sparse(const Design& design, const Trials& trials, std::span<const doub
       team.poll();
       targets.load({i, std::min(all.end, i + height)});
     }
-    const auto row = reader.row(i);
     const double root = design.weighted_rows().root(i);
     for (Index t = 0; t < trials.weights.columns; ++t) {
       double* own = sums + (t * (width + extra_sums));
-      const auto weights = trials.weights.column(t);
-      double residual = targets(place, t) + (root * levels[t]);
-      for (const auto& [column, value] : row) residual -= value * weights[column];
-      for (const auto& [column, value] : row) own[column] += residual * value;
+      const double residual = visit(i, root, t, targets(place, t) + (root * levels[t]), own);
       own[width] += residual * residual;
       own[width + 1] += residual * root;
     }
   }
+}
+
+void add_mapped(const Design& design, const Trials& trials, std::span<const double> levels,
+                Interval all, double* sums, const Team& team) {
+  Design::SparseReader reader(design);
+  std::span<const Element> row;
+  add_sparse(design, trials, levels, all, sums, team,
+             [&](Index i, double, Index t, double residual, double* own) {
+               if (t == 0) row = reader.row(i);
+               const auto weights = trials.weights.column(t);
+               for (const auto& [column, value] : row) residual -= value * weights[column];
+               for (const auto& [column, value] : row) own[column] += residual * value;
+               return residual;
+             });
+}
+
+/// The weights are in the caller's units, and so are the sums.
+void add_stored(const Design& design, const Trials& trials, const Table& weights,
+                std::span<const double> levels, Interval all, double* sums, const Team& team) {
+  with_typed(*design.stored_rows(), [&](const auto& rows) {
+    add_sparse(design, trials, levels, all, sums, team,
+               [&](Index i, double root, Index t, double target, double* own) {
+                 const Index row = design.weighted_rows().place(i);
+                 const double residual =
+                     target - (root * rows.dot(row, weights.column(t).data(), nullptr));
+                 rows.add(row, root * residual, own, nullptr);
+                 return residual;
+               });
+  });
 }
 
 }  // namespace
@@ -90,24 +118,35 @@ void add_sparse(const Design& design, const Trials& trials, std::span<const doub
 Sweep sweep(const Design& design, const Trials& trials, const Team& team) {
   const Index width = design.columns();
   const Index count = trials.weights.columns;
-  std::vector<double> levels(count);
-  for (Index t = 0; t < count; ++t) levels[t] = dot(design.drifts, trials.weights.column(t));
+  const bool stored = design.stored_rows() != nullptr;
+  Point means = design.drifts;
+  if (stored) add_scaled(1, design.shifts, means);
+  Table unscaled = stored ? trials.weights : Table();
+  Point levels(count);
+  for (Index t = 0; t < count; ++t) {
+    levels[t] = dot(means, trials.weights.column(t));
+    for (Index j = 0; j < unscaled.rows; ++j) unscaled(j, t) *= design.scales[j];
+  }
   const auto add = [&](Index begin, Index end, double* sums, const Team& inner) {
-    if (design.sparse()) {
-      add_sparse(design, trials, levels, {begin, end}, sums, inner);
+    if (stored) {
+      add_stored(design, trials, unscaled, levels, {begin, end}, sums, inner);
+    } else if (design.sparse()) {
+      add_mapped(design, trials, levels, {begin, end}, sums, inner);
     } else {
       add_dense(design, trials, {begin, end}, sums, inner);
     }
   };
-  const double cycles = design.entries() * (design.sparse() ? 8 + (4 * count) : 3 + count);
+  const double cycles = design.entries() * ((design.sparse() && !stored ? 8 : 2) +
+                                            ((design.sparse() ? 2 : 1) * count));
   const Index height = width + extra_sums;
   const Table sums{height, count,
                    sum_over_segments(design.rows(), height * count, cycles, team, add)};
   Sweep found{Table(width, count), std::vector<double>(count)};
   for (Index t = 0; t < count; ++t) {
     found.squares[t] = sums(width, t);
+    const double level = sums(width + 1, t);
     for (Index j = 0; j < width; ++j)
-      found.descents(j, t) = sums(j, t) - (design.drifts[j] * sums(width + 1, t));
+      found.descents(j, t) = (sums(j, t) * (stored ? design.scales[j] : 1)) - (means[j] * level);
   }
   return found;
 }

@@ -41,7 +41,8 @@ std::optional<Status> Course::report(const Standing& standing, bool advanced) {
   idle_.note(standing.value, 1e-14 * standing.value, standing.gap, advanced);
   history_.add(progress(standing));
   if (const auto stop = venue_.monitor->report(progress(standing), team())) return stop;
-  if (iterations_ == options_->max_iterations) return Status::iteration_limit;
+  if (options_->max_iterations > 0 && iterations_ >= options_->max_iterations)
+    return Status::iteration_limit;
   return std::nullopt;
 }
 

@@ -84,6 +84,10 @@ struct Outcome {
 
 /// By whichever of the methods below suits the problem.
 Outcome solve(const Problem& problem, Point x, Course& course);
+/// Goes on by one of the next two from where another method ended, on local rows. A smooth loss
+/// needs no multipliers.
+Outcome take_over(const Problem& problem, Point x, const Standing& standing,
+                  const Point& multipliers, Course& course);
 /// For a smooth loss and no L1 penalty. `excess` may bound the value at x less the minimum.
 Outcome solve_smooth(const Problem& problem, Point x, Course& course, double excess = infinity);
 /// For a loss with kinks.

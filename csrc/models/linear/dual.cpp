@@ -256,18 +256,6 @@ class DualDescent {
   Point balanced_;
 };
 
-Outcome hand_over(const Problem& problem, const DualDescent& descent, const Standing& standing,
-                  Course& course) {
-  course.change_method();
-  Problem warm = problem;
-  warm.cold = false;
-  RowLosses& losses = *problem.sum->local();
-  if (!losses.terms().kinked()) return solve_smooth(warm, descent.x(), course, standing.gap);
-  warm.band = problem.band * std::clamp(std::sqrt(standing.gap / standing.value), 0.01, 1.0);
-  losses.restart(descent.multipliers(), warm.band);
-  return solve_kinked(warm, descent.x(), course);
-}
-
 }  // namespace
 
 Outcome solve_dual(const Problem& problem, const Point& x, Course& course) {
@@ -305,7 +293,7 @@ Outcome solve_dual(const Problem& problem, const Point& x, Course& course) {
     const bool slow = slack > aim && rate * budget < std::log(standing.gap / aimed);
     const bool near_floor = standing.gap <= 1e-13 * standing.value;
     if (standing.gap <= goal || slow || near_floor || course.idle() > 2) {
-      return hand_over(problem, descent, standing, course);
+      return take_over(problem, descent.x(), standing, descent.multipliers(), course);
     }
     // A sweep's slack lags behind the gap. Checks also bring variables back, if any were left out.
     const double lag = std::clamp(slack / standing.gap, 1.0, 4.0);

@@ -1,6 +1,6 @@
 // The entry points, and the choice of a method.
-#include "models/linear/course.hpp"
-#include "objective/losses.hpp"
+#include "models/linear/row_space.hpp"
+#include "objective/row_losses.hpp"
 #include "solvers/newton/directions.hpp"
 
 namespace pyoptim {
@@ -24,10 +24,24 @@ linear::Outcome linear::solve(const Problem& problem, Point x, Course& course) {
   if (problem.cold && penalised && problem.loss.type != LossType::logistic &&
       sum.local() != nullptr &&
       newton::Directions::factor_cost(sum, sum.workload().rows) > dear_factor) {
+    if (auto outcome = solve_in_row_space(problem, x, course)) return std::move(*outcome);
     return solve_dual(problem, x, course);
   }
   if (traits_of(problem.loss).smooth) return solve_smooth(problem, std::move(x), course);
   return solve_kinked(problem, std::move(x), course);
+}
+
+linear::Outcome linear::take_over(const Problem& problem, Point x, const Standing& standing,
+                                  const Point& multipliers, Course& course) {
+  course.change_method();
+  Problem warm = problem;
+  warm.cold = false;
+  RowLosses& losses = *problem.sum->local();
+  if (!losses.terms().kinked()) return solve_smooth(warm, std::move(x), course, standing.gap);
+  warm.band =
+      problem.band * std::clamp(std::sqrt(std::abs(standing.gap) / standing.value), 0.01, 1.0);
+  losses.restart(multipliers, warm.band);
+  return solve_kinked(warm, std::move(x), course);
 }
 
 LinearFit fit_linear(const LinearData& data, const LinearOptions& options, const Control& control,

@@ -30,11 +30,12 @@ void check_options(const LinearOptions& options, Index classes, Index columns) {
           "A loss with a kink needs an L2 penalty on every column. Use its squared form.");
 }
 
-Coordinates::Coordinates(Shards& shards, const LinearOptions& options, Index columns,
+Coordinates::Coordinates(Shards& shards, const LinearOptions& options, const Extent& extent,
                          double total_weight, bool unpenalised)
     : options_(&options) {
   const bool centred = options.fit_intercept && !options.intercept_scaling;
   if (!centred && !options.standardize) return;
+  const Index columns = extent.columns;
   centre_ = shards.column_sums();
   for (double& entry : centre_) entry /= total_weight;
   const bool measures =
@@ -47,7 +48,8 @@ Coordinates::Coordinates(Shards& shards, const LinearOptions& options, Index col
     for (Index j = 0; j < columns; ++j) {
       const double shift = sums[j] / total_weight;
       const double variance = (sums[columns + j] / total_weight) - (shift * shift);
-      require(std::isfinite(variance), "The squares of column ", j, " overflow. Scale it down.");
+      require(std::isfinite(variance), "The squares of column ", extent.name_of(j),
+              " overflow. Scale it down.");
       cancelled = cancelled || shift * shift > 10 * variance;
       centre_[j] += shift;
       const double spread = std::sqrt(std::max(variance, 0.0));

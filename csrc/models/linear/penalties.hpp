@@ -14,8 +14,8 @@ void check_options(const LinearOptions& options, Index classes, Index columns);
 class Coordinates {
  public:
   /// `unpenalised` says that some C is infinite.
-  Coordinates(Shards& shards, const LinearOptions& options, Index columns, double total_weight,
-              bool unpenalised);
+  Coordinates(Shards& shards, const LinearOptions& options, const Extent& extent,
+              double total_weight, bool unpenalised);
 
   [[nodiscard]] const Point& centre() const { return centre_; }
 

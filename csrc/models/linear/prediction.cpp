@@ -43,7 +43,7 @@ class Scorer {
     require(outputs_ > 0 && std::ssize(weights) == columns_ * outputs_, "The model has ",
             weights.size(), " coefficients, which does not suit ", columns_, " features and ",
             outputs_, " outputs.");
-    const bool repaid = row_count(matrix) > 1 && stored_count(matrix) > 2 * columns_;
+    const bool repaid = row_count(matrix) > 1 && stored_count(matrix) > columns_;
     if (is_sparse(matrix) && outputs_ >= 4 && repaid) turn_weights(outputs_);
     if (outputs_ >= 4 && row_count(matrix) >= 64 && contiguous_row<double>(matrix, 0) != nullptr) {
       turn_weights(round_up(outputs_, RowOutputs::slack));
@@ -80,10 +80,11 @@ class Scorer {
  private:
   /// Puts a column's weights side by side, so that one entry meets them all in a few vectors.
   void turn_weights(Index stride) {
-    turned_.resize((columns_ * stride) + RowOutputs::slack);
+    double* out = turned_.reserve((columns_ * stride) + RowOutputs::slack);
     for (Index j = 0; j < columns_; ++j) {
-      for (Index k = 0; k < outputs_; ++k) turned_[(j * stride) + k] = weights_of(k)[j];
+      for (Index k = 0; k < stride; ++k) *out++ = k < outputs_ ? weights_of(k)[j] : 0;
     }
+    std::fill_n(out, RowOutputs::slack, 0.0);
   }
 
   [[nodiscard]] const double* weights_of(Index output) const {
@@ -128,7 +129,7 @@ class Scorer {
         simd.add_dots(weights_, start, count, stride, columns_, scores);
         return;
       }
-      if (!turned_.empty()) {
+      if (turned_.data() != nullptr) {
         std::array<const double*, block_scores / 4> rows;  // NOLINT(*-init)
         for (Index i = 0; i < count; ++i) rows[i] = start + (i * stride);
         std::fill_n(scores + (count * outputs_), RowOutputs::slack, 0.0);
@@ -182,7 +183,7 @@ class Scorer {
       const Index begin = view.offsets[i];
       const Index end = view.offsets[i + 1];
       if (begin < 0 || begin > end || end > stored) refuse_row(i);
-      if (!turned_.empty()) {
+      if (turned_.data() != nullptr) {
         const auto within = [&](Index column) { return column >= 0 && column < columns_; };
         if (!std::all_of(view.indices + begin, view.indices + end, within)) refuse_row(i);
         by_outputs(stored_row(view, i), outputs_, turned_.data(), scores);
@@ -220,7 +221,7 @@ class Scorer {
   std::span<const double> intercepts_;
   Index outputs_;
   Index columns_;
-  std::vector<double> turned_;
+  Buffer<double> turned_;
 };
 
 /// As to_probabilities for each of a block's rows, with the exponentials taken all at once.

@@ -52,6 +52,7 @@ class ProximalIterate {
 
  private:
   [[nodiscard]] double penalty_at(const Point& x) const;
+  [[nodiscard]] bool has_free_intercept() const;
   [[nodiscard]] bool prefers_columns(Index size) const;
   /// Their terms, each with a tolerance of `accuracy` times the worst violation, in the units that
   /// its curvature gives it.

@@ -7,10 +7,13 @@
 
 namespace pyoptim::linear {
 
+bool ProximalIterate::has_free_intercept() const {
+  return sum_->shape().intercept && terms_.back().l1 + terms_.back().l2 == 0;
+}
+
 bool ProximalIterate::prefers_columns(Index size) const {
   const ModelShape shape = sum_->shape();
-  const bool penalised_intercept = shape.intercept && terms_.back().l1 + terms_.back().l2 > 0;
-  if (sum_->local() == nullptr || penalised_intercept) return false;
+  if (sum_->local() == nullptr) return false;
   if (size > largest_hessian) return true;
   const Workload work = sum_->workload();
   const auto width = static_cast<double>(size);
@@ -26,10 +29,14 @@ bool ProximalIterate::prefers_columns(Index size) const {
 Point ProximalIterate::target_by_columns(Indices variables) {
   const Team& team = *setting_.team;
   const ModelShape shape = sum_->shape();
-  if (!columns_) columns_ = columns_of(sum_->local()->rows().given(), team);
+  const Index slots = has_free_intercept() ? shape.columns : shape.slots();
+  if (!columns_) {
+    columns_ = columns_of(sum_->local()->rows().given(), team);
+    if (slots > shape.columns) columns_ = with_ones(std::move(columns_), team);
+  }
   std::vector<std::vector<Index>> by_output(shape.outputs);
   for (const Index j : variables) {
-    if (j < shape.columns * shape.outputs) by_output[j % shape.outputs].push_back(j);
+    if (j < slots * shape.outputs) by_output[j % shape.outputs].push_back(j);
   }
   Point target = x_;
   std::vector<Index> sweeps(shape.outputs);
@@ -47,6 +54,7 @@ Index ProximalIterate::move_output(Indices variables, Index output, Point& targe
   const ModelShape shape = local.shape();
   const Index rows = local.rows().count();
   const Index size = std::ssize(variables);
+  const bool centred = has_free_intercept();
   Point slopes(rows);
   Point row_curvatures(rows);
   local.derivatives_in(output, slopes, row_curvatures);
@@ -61,7 +69,7 @@ Index ProximalIterate::move_output(Indices variables, Index output, Point& targe
     for (Index a = begin; a < end; ++a) {
       set[a] = variables[a] / shape.outputs;
       frames[a] = columns_->frame(set[a], weights);
-      if (!shape.intercept) frames[a] = frames[a].uncentred(weights.total);
+      if (!centred) frames[a] = frames[a].uncentred(weights.total);
       curvatures[a] = frames[a].squares;
     }
   });
@@ -70,7 +78,7 @@ Index ProximalIterate::move_output(Indices variables, Index output, Point& targe
   Point moved = gather(x_, variables);
   double intercept_move = 0;
   const auto spent = coordinate::minimise_by_columns(
-      {columns_.get(), set, weights, frames, shape.intercept},
+      {columns_.get(), set, weights, frames, centred},
       terms_of(variables, curvatures, columns_->sparse() ? 0.15 : 0.03), moved, slopes,
       &intercept_move, team, {100, setting_.monitor});
   for (Index a = 0; a < size; ++a) {
@@ -78,7 +86,7 @@ Index ProximalIterate::move_output(Indices variables, Index output, Point& targe
     target[j] = moved[a];
     if (!local.centre().empty()) intercept_move += local.centre()[set[a]] * (moved[a] - x_[j]);
   }
-  if (shape.intercept) target[(shape.columns * shape.outputs) + output] += intercept_move;
+  if (centred) target[(shape.columns * shape.outputs) + output] += intercept_move;
   return spent.sweeps;
 }
 

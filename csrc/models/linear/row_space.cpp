@@ -1,6 +1,7 @@
 #include "models/linear/row_space.hpp"
 
 #include "linalg/gram_matrix.hpp"
+#include "models/linear/gap.hpp"
 #include "objective/row_losses.hpp"
 #include "solvers/newton/iterate.hpp"
 
@@ -16,66 +17,140 @@ bool suits(const Problem& problem, const RowLosses& losses) {
          std::ranges::count(ridge, ridge[0]) == std::ssize(ridge);
 }
 
-/// Of the centred members, in float32. False if they are out of its range.
+/// Of the centred members, with products in T. False if they are out of its range.
+template <class T>
 bool factor_products(const RowLosses& losses, Cholesky& factor) {
   const Rows& rows = losses.rows();
   const Point centre = losses.centre().empty() ? Point(rows.columns()) : losses.centre();
-  const auto source = [&](Interval members, Interval columns, float* out) {
+  const auto source = [&](Interval members, Interval columns, T* out) {
     for (Index i = members.begin; i < members.end; ++i, out += columns.size()) {
       rows.read_dense(losses.members()[i], columns.begin, columns.size(), &centre[columns.begin], 1,
                       out);
     }
   };
-  Table products = later_products<float>(losses.count(), rows.columns(), 0, source, losses.team());
+  Table products = later_products<T>(losses.count(), rows.columns(), 0, source, losses.team());
   mirror_upper(products);
   for (Index i = 0; i < products.rows; ++i) {
-    if (!std::isfinite(products(i, i)) || products(i, i) < 1e-25) return false;
-    products(i, i) *= 1 + 1e-6;  // centred rows are dependent
+    if (!(products(i, i) < 1e200) || products(i, i) < 1e-25) return false;
+    products(i, i) *= sizeof(T) == 4 ? 1 + 1e-6 : 1 + 1e-13;  // centred rows are dependent
   }
   return factor.factor(products.values, products.rows, losses.team());
 }
 
+/// The losses on L, and the ways between its variables and those of X.
+class RowSpace {
+ public:
+  RowSpace(RowLosses& wide, const Cholesky& factor)
+      : wide_(&wide),
+        factor_(&factor),
+        shape_(wide.shape()),
+        count_(wide.count()),
+        lower_(factor.lower()),
+        square_(
+            Rows(DenseView<double>{lower_.values.data(), count_, count_, 1, count_}, wide.team()),
+            index_range(0, count_), wide.terms(), shape_.intercept, {}, wide.team()) {}
+
+  RowLosses& losses() { return square_; }
+
+  /// Keeps the intercepts' entries.
+  [[nodiscard]] Point narrowed(const Point& all, double fill) const {
+    Point few(count_ * shape_.outputs, fill);
+    few.insert(few.end(), all.begin() + (shape_.columns * shape_.outputs), all.end());
+    return few;
+  }
+
+  /// The weights are X'a, for the a that gives the same predictions.
+  Point widened(Point few) {
+    const Index outputs = shape_.outputs;
+    const Point intercepts(few.begin() + (count_ * outputs), few.end());
+    std::fill(few.begin() + (count_ * outputs), few.end(), 0.0);
+    Point amounts(count_ * outputs);
+    square_.predict_at(few, amounts);
+    Point own(count_);
+    for (Index k = 0; k < outputs; ++k) {
+      for (Index i = 0; i < count_; ++i) own[i] = amounts[(i * outputs) + k];
+      factor_->solve(own);
+      for (Index i = 0; i < count_; ++i) amounts[(i * outputs) + k] = own[i];
+    }
+    Point found = wide_->gradient_for(amounts);
+    std::ranges::copy(intercepts, found.begin() + (shape_.columns * outputs));
+    return found;
+  }
+
+ private:
+  RowLosses* wide_;
+  const Cholesky* factor_;
+  ModelShape shape_;
+  Index count_;
+  Table lower_;
+  RowLosses square_;
+};
+
+/// Of a loss with kinks, at x and the members' multipliers.
+Standing standing_at(const Problem& problem, const Point& x, const Point& multipliers) {
+  RowLosses& losses = *problem.sum->local();
+  const RowTerms& terms = losses.terms();
+  const losses::Rounded loss = terms.rounded();
+  Point predictions(losses.count());
+  losses.predict_at(x, predictions);
+  const double penalty = ridge_penalty(problem, x);
+  Standing standing{penalty, penalty, 0};
+  Point slopes(losses.count());
+  for (Index i = 0; i < losses.count(); ++i) {
+    const double value = loss.sharp_value(predictions[i], terms.targets[i]);
+    standing.value += terms.weights[i] * value;
+    standing.gap +=
+        terms.weights[i] * (value - loss.support(predictions[i], terms.targets[i], multipliers[i]));
+    slopes[i] = -terms.weights[i] * multipliers[i];
+  }
+  standing.gap += ridge_gap(problem, x, losses.gradient_for(slopes));
+  return standing;
+}
+
 }  // namespace
 
-Point solve_in_row_space(const Problem& problem, const Point& x, const Course& course) {
+Point start_in_row_space(const Problem& problem, const Point& x, const Course& course) {
   constexpr int most_steps = 100;
   RowLosses& wide = *problem.sum->local();
   Cholesky factor;
-  if (!suits(problem, wide) || !factor_products(wide, factor)) return {};
-  const auto [columns, outputs, intercept] = wide.shape();
-  const Index count = wide.count();
-  const Table lower = factor.lower();
-  const Rows rows(DenseView<double>{lower.values.data(), count, count, 1, count}, course.team());
-  RowLosses square(rows, index_range(0, count), wide.terms(), intercept, {}, course.team());
-
-  const auto narrowed = [&](const Point& all, double fill) {
-    Point few(count * outputs, fill);
-    few.insert(few.end(), all.begin() + (columns * outputs), all.end());
-    return few;
-  };
-  const Point ridge = narrowed(problem.l2, problem.l2[0]);
-  const Point start = narrowed(x, 0);
+  if (!suits(problem, wide) || !factor_products<float>(wide, factor)) return {};
+  RowSpace space(wide, factor);
+  const Point ridge = space.narrowed(problem.l2, problem.l2[0]);
+  const Point start = space.narrowed(x, 0);
   newton::Directions directions(ridge, {&course.team(), &course.monitor()});
-  newton::Iterate iterate(square, directions, start, square.move_to(start));
+  newton::Iterate iterate(space.losses(), directions, start, space.losses().move_to(start));
   const double accuracy = std::max(course.tolerance() * course.tolerance(), 1e-13);
   for (int step = 0; step < most_steps && !course.monitor().out_of_time(); ++step) {
     iterate.step();
     if (iterate.excess() <= accuracy * iterate.value()) break;
   }
+  return space.widened(iterate.x());
+}
 
-  // The weights are X'a, for the a that gives the same predictions.
-  Point amounts(count * outputs);
-  Point own(count);
-  for (Index k = 0; k < outputs; ++k) {
-    const double offset = intercept ? iterate.x()[(count * outputs) + k] : 0;
-    for (Index i = 0; i < count; ++i) own[i] = square.predictions()[(i * outputs) + k] - offset;
-    factor.solve(own);
-    for (Index i = 0; i < count; ++i) amounts[(i * outputs) + k] = own[i];
+std::optional<Outcome> solve_in_row_space(const Problem& problem, const Point& x, Course& course) {
+  RowLosses& wide = *problem.sum->local();
+  Cholesky factor;
+  if (!suits(problem, wide) || !factor_products<double>(wide, factor)) return std::nullopt;
+  RowSpace space(wide, factor);
+  Problem square{&space.losses(), problem.loss, {}, space.narrowed(problem.l2, problem.l2[0]), {}};
+  square.band = problem.band;
+  if (!problem.free.empty()) square.free = {wide.count()};
+  Outcome outcome = solve(square, space.narrowed(x, 0), course);
+  outcome.x = space.widened(std::move(outcome.x));
+
+  const Status status = outcome.status;
+  const bool cut_short = status == Status::time_limit || status == Status::iteration_limit ||
+                         status == Status::stopped_by_callback;
+  Point multipliers = std::move(outcome.dual);
+  if (wide.terms().kinked()) {
+    for (Index i = 0; i < wide.count(); ++i) multipliers[i] /= wide.terms().weights[i];
+    outcome.dual = wide.dual_for(multipliers);
+    outcome.standing = standing_at(problem, outcome.x, multipliers);
+    if (status == Status::converged && outcome.standing.gap <= course.goal(outcome.standing))
+      return outcome;
   }
-  Point found = wide.gradient_for(amounts);
-  std::copy(iterate.x().begin() + (count * outputs), iterate.x().end(),
-            found.begin() + (columns * outputs));
-  return found;
+  if (cut_short) return outcome;
+  return take_over(problem, std::move(outcome.x), outcome.standing, multipliers, course);
 }
 
 }  // namespace pyoptim::linear

@@ -105,7 +105,7 @@ Outcome solve_smooth(const Problem& problem, Point x, Course& course, double exc
   if (local != nullptr && problem.cold && excess == infinity) {
     Point nearer = step_from_sample(problem, *local, x, {&course.team(), &course.monitor()});
     if (nearer.empty()) {
-      nearer = solve_in_row_space(problem, x, course);
+      nearer = start_in_row_space(problem, x, course);
       if (!nearer.empty() && course.tolerance() >= 1e-5) excess = 0;
     }
     if (!nearer.empty()) x = std::move(nearer);

@@ -1,6 +1,7 @@
 #include "models/linear/trainer.hpp"
 
 #include "base/errors.hpp"
+#include "linalg/present_columns.hpp"
 #include "models/linear/penalties.hpp"
 #include "models/linear/prediction.hpp"
 #include "models/linear/rounding.hpp"
@@ -40,7 +41,7 @@ class Trainer {
         census_(shards.census()),
         total_(std::reduce(census_.weights.begin(), census_.weights.end())),
         present_(present_classes()),
-        coordinates_(shards, options, extent.columns, total_, unpenalised) {}
+        coordinates_(shards, options, extent, total_, unpenalised) {}
 
   [[nodiscard]] Index problems() const { return against_rest() ? std::ssize(present_) : 1; }
   [[nodiscard]] double cycles() const { return 30 * census_.rows * extent_.columns; }
@@ -139,8 +140,8 @@ class Trainer {
   [[noreturn]] void refuse_scale(double C) const {
     const Point sums = shards_->deviations(Point(extent_.columns));
     const auto largest = std::max_element(sums.begin() + extent_.columns, sums.end());
-    refuse("Column ", largest - sums.begin() - extent_.columns, " is on a scale of ",
-           std::sqrt(*largest / total_), ", where with C=", C,
+    refuse("Column ", extent_.name_of(largest - sums.begin() - extent_.columns),
+           " is on a scale of ", std::sqrt(*largest / total_), ", where with C=", C,
            " the penalty is lost in the rounding of the losses. Scale the data down, or lower C.");
   }
 
@@ -269,9 +270,23 @@ std::vector<LinearFit> walk_path(Shards& shards, const Extent& extent, const Lin
 std::vector<LinearFit> walk_path(const Rows& rows, const LinearData& data,
                                  const LinearOptions& options, std::span<const double> Cs,
                                  const LinearModel& start, const Venue& venue) {
-  LocalShard shard(rows, data, *venue.team);
-  return walk_path(shard, {rows.columns(), data.classes, data.class_weights}, options, Cs, start,
-                   venue);
+  Extent extent{rows.columns(), data.classes, data.class_weights};
+  if (!is_thinly_filled(rows.view())) {
+    LocalShard shard(rows, data, *venue.team);
+    return walk_path(shard, extent, options, Cs, start, venue);
+  }
+  check_path(extent, options, Cs, start);
+  const PresentColumns present(rows, *venue.team);
+  extent.columns = present.rows().columns();
+  extent.names = present.columns();
+  const Point factors = present.narrowed(options.penalty_factors);
+  LinearOptions narrow = options;
+  narrow.penalty_factors = factors;
+  LocalShard shard(present.rows(), data, *venue.team);
+  auto fits = walk_path(shard, extent, narrow, Cs,
+                        {present.narrowed(start.weights), start.intercepts}, venue);
+  for (LinearFit& fit : fits) fit.model.weights = present.widened(fit.model.weights);
+  return fits;
 }
 
 }  // namespace pyoptim::linear

@@ -22,6 +22,10 @@ struct Extent {
   Index columns;
   Index classes;
   std::span<const double> class_weights;
+  /// The caller's numbers for the columns, if empty ones have been left out.
+  Indices names = {};  // NOLINT(readability-redundant-member-init): may be left out
+
+  [[nodiscard]] Index name_of(Index column) const { return names.empty() ? column : names[column]; }
 };
 
 /// As `fit_linear_path`, for rows that may be elsewhere.

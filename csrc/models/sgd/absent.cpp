@@ -1,7 +1,6 @@
 #include "models/sgd/absent.hpp"
 
 #include <array>
-#include <bit>
 #include <utility>
 
 #include "linalg/moments.hpp"
@@ -11,22 +10,6 @@ namespace {
 
 constexpr Index block = 512;
 using Block = std::array<double, block>;
-
-/// There is at least one, so that the rest is still a problem.
-std::vector<Index> columns_in(const Rows& rows) {
-  std::vector<std::uint64_t> seen(divide_up(rows.columns(), 64));
-  seen[0] = 1;
-  for (Index row = 0; row < rows.count(); ++row) {
-    rows.for_entries(row, [&](Index j, double) { seen[j >> 6] |= std::uint64_t{1} << (j & 63); });
-  }
-  std::vector<Index> columns;
-  for (Index word = 0; word < std::ssize(seen); ++word) {
-    for (auto bits = seen[word]; bits != 0; bits &= bits - 1) {
-      columns.push_back((64 * word) + std::countr_zero(bits));
-    }
-  }
-  return columns;
-}
 
 /// Leaves zeros in their places.
 Point take_out(Point& values, Indices places) {
@@ -54,10 +37,10 @@ auto by_blocks(Index width, const Team& team, const Body& body) {
 
 }  // namespace
 
-bool AbsentColumns::repaid(const Rows& rows, const SgdOptions& options) {
-  constexpr Index narrowest = 32'768;
-  return rows.sparse() && options.stopping.max_epochs == 1 && options.steps.average_from == 0 &&
-         rows.columns() > narrowest + (stored_count(rows.view()) / 2);
+bool AbsentColumns::repaid(const Rows& rows, const SgdOptions& options, const SgdState& state) {
+  const bool one_payment = options.stopping.max_epochs == 1 && options.steps.average_from == 0;
+  const bool all_zero = state.iterates.empty() && state.means.empty();
+  return is_thinly_filled(rows.view()) && (one_payment || all_zero);
 }
 
 AbsentColumns::AbsentColumns(const Rows& rows, Index problems, SgdState& state,
@@ -66,24 +49,25 @@ AbsentColumns::AbsentColumns(const Rows& rows, Index problems, SgdState& state,
       team_(&team),
       width_(rows.columns()),
       problems_(problems),
-      present_(columns_in(rows)),
+      present_(rows, team),
+      any_weight_(!state.iterates.empty()),
       weights_(std::exchange(state.iterates, {})),
       moments_(std::exchange(state.columns, {})) {
   for (Index problem = 0; problem < problems; ++problem) {
-    for (const Index j : present_) places_.push_back((problem * stride()) + j);
+    for (const Index j : present_.columns()) places_.push_back((problem * stride()) + j);
     if (options.fit_intercept) places_.push_back((problem * stride()) + width_);
   }
-  if (!weights_.empty()) state.iterates = take_out(weights_, places_);
-  weights_.resize(problems * stride());
+  if (any_weight_) state.iterates = take_out(weights_, places_);
+  grow_with_zeros(weights_, problems * stride());
   if (moments_.count == 0) return;
-  state.columns = {moments_.count, take_out(moments_.means, present_),
-                   take_out(moments_.variances, present_)};
+  state.columns = {moments_.count, take_out(moments_.means, present_.columns()),
+                   take_out(moments_.variances, present_.columns())};
 }
 
 GainTotals AbsentColumns::count_to(double rows, const GainRule& rule) {
   rule_ = rule;
-  moments_.means.resize(width_);
-  moments_.variances.resize(width_);
+  grow_with_zeros(moments_.means, width_);
+  grow_with_zeros(moments_.variances, width_);
   const double share = (rows - std::exchange(moments_.count, rows)) / rows;
   const auto count_block = [&, share](Index first, Index count) {
     double* __restrict means = &moments_.means[first];
@@ -107,7 +91,7 @@ std::vector<Assessment> AbsentColumns::pay(const StepPlan& plan, Index t, Index 
   const double owed = length * regularizer.l1();
   const double stiffness = length * regularizer.curvature();
   std::vector<Assessment> found(problems_);
-  for (Index problem = 0; problem < problems_; ++problem) {
+  for (Index problem = 0; any_weight_ && problem < problems_; ++problem) {
     const auto pay_block = [&](Index first, Index size) {
       double* __restrict weights = &weights_[(problem * stride()) + first];
       if (plan.framing) {
@@ -137,11 +121,17 @@ std::vector<Assessment> AbsentColumns::pay(const StepPlan& plan, Index t, Index 
 }
 
 void AbsentColumns::restore(SgdFit& fit) {
-  fit.model = fit.state.iterates = put_back(std::move(weights_), places_, fit.model);
+  Point copy;
+  grow_with_zeros(copy, std::ssize(weights_));
+  if (any_weight_) std::ranges::copy(weights_, copy.begin());
+  fit.state.iterates = put_back(std::move(copy), places_, fit.state.iterates);
+  fit.model = put_back(std::move(weights_), places_, fit.model);
+  if (!fit.state.means.empty()) fit.state.means = fit.model;
   Moments& columns = fit.state.columns;
   if (columns.count == 0) return;
-  columns.means = put_back(std::move(moments_.means), present_, columns.means);
-  columns.variances = put_back(std::move(moments_.variances), present_, columns.variances);
+  columns.means = put_back(std::move(moments_.means), present_.columns(), columns.means);
+  columns.variances =
+      put_back(std::move(moments_.variances), present_.columns(), columns.variances);
 }
 
 }  // namespace pyoptim

@@ -1,20 +1,22 @@
-// The columns that a batch of a wide, sparse stream does not have. Only the penalty moves their
+// The columns that very wide sparse rows do not have. Only the penalty moves their
 // weights, so they are set aside while the rest train.
 #pragma once
 
+#include "linalg/present_columns.hpp"
 #include "models/sgd/plan.hpp"
 
 namespace pyoptim {
 
 class AbsentColumns {
  public:
-  static bool repaid(const Rows& rows, const SgdOptions& options);
+  static bool repaid(const Rows& rows, const SgdOptions& options, const SgdState& state);
 
   /// Leaves the state with the present columns alone.
   AbsentColumns(const Rows& rows, Index problems, SgdState& state, const SgdOptions& options,
                 const Team& team);
 
-  [[nodiscard]] Indices present() const { return present_; }
+  [[nodiscard]] const Rows& present_rows() const { return present_.rows(); }
+  [[nodiscard]] Indices present_columns() const { return present_.columns(); }
   [[nodiscard]] Index width() const { return width_; }
 
   /// Counts zeros into their moments, up to that many rows.
@@ -34,7 +36,8 @@ class AbsentColumns {
   const Team* team_;
   Index width_;
   Index problems_;
-  std::vector<Index> present_;
+  PresentColumns present_;
+  bool any_weight_;
   /// Where the narrow problems' weights belong.
   std::vector<Index> places_;
   /// Both have zeros for the present columns.

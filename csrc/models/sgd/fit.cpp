@@ -71,6 +71,7 @@ class Epochs {
       : order_(std::move(order)),
         shuffle_(steps.shuffle),
         random_(scramble(steps.seed) + rows_seen),
+        columns_(rows.sparse() ? rows.columns() : 1),
         row_work_(rows.mean_length() + 16),
         chunk_rows_(round_up(divide_up(chunk_work, row_work_), steps.batch_size)),
         monitor_(&monitor),
@@ -103,7 +104,10 @@ class Epochs {
 
   void share_problems(std::span<Learner* const> learners) const {
     const Index count = std::ssize(learners);
-    const Index group_size = divide_up(count, team_->size());
+    // Learners that take turns on a chunk must all keep their weights in the cache.
+    constexpr Index cached_weights = 65'536;
+    const Index group_size =
+        std::min(divide_up(count, team_->size()), divide_up(cached_weights, columns_));
     team_->for_each(divide_up(count, group_size), epoch_cycles() * count, [&](Index group, int) {
       train(slice(learners, group * group_size, group_size), order_);
     });
@@ -136,6 +140,7 @@ class Epochs {
   std::vector<Index> order_;
   bool shuffle_;
   Random random_;
+  Index columns_;  // that are read at random
   Index row_work_;
   Index chunk_rows_;
   Monitor* monitor_;
@@ -148,13 +153,13 @@ SgdFit fit_sgd(const SgdData& data, const SgdOptions& options, SgdState state,
                const Control& control) {
   Monitor monitor(control);
   const Team team(control);
-  Rows rows(data.matrix, team);
-  check_call(rows, data, options, state);
-  std::unique_ptr<AbsentColumns> absent;
-  if (AbsentColumns::repaid(rows, options)) {
-    absent = std::make_unique<AbsentColumns>(rows, problem_count(data), state, options, team);
-    rows = rows.with_columns(absent->present(), team);
-  }
+  const Rows given(data.matrix, team);
+  check_call(given, data, options, state);
+  const auto absent =
+      AbsentColumns::repaid(given, options, state)
+          ? std::make_unique<AbsentColumns>(given, problem_count(data), state, options, team)
+          : nullptr;
+  const Rows& rows = absent ? absent->present_rows() : given;
   std::vector<Index> order = training_rows(rows.count(), data.held_out);
 
   SgdData training = data;

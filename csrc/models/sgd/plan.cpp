@@ -89,7 +89,8 @@ StepPlan automatic_plan(const Rows& rows, const SgdData& data, const SgdOptions&
                         SgdState& state, AbsentColumns* absent, const Team& team) {
   count_rows(rows, data, state, team);
   require(state.columns.count > 0, "The rows to train on all have a weight of zero.");
-  if (options.penalty.l2 == 0) require_no_underflow(state.columns);
+  if (options.penalty.l2 == 0)
+    require_no_underflow(state.columns, absent != nullptr ? absent->present_columns() : Indices());
   const double loss_curvature = typical_curvature(options, state.targets);
   const double mean_weight = state.weights.means[0] > 0 ? state.weights.means[0] : 1;
   Framing framing;

@@ -1,16 +1,15 @@
 // The iterate of the automatic schedule.
 #include "base/buffer.hpp"
-#include "linalg/typed_rows.hpp"
-#include "solvers/first_order/iterates.hpp"
+#include "solvers/first_order/direct_iterate.hpp"
 
 namespace pyoptim {
 namespace {
 
-class FramedIterate final : public Iterate {
+class FramedIterate final : public DirectIterate<FramedIterate> {
  public:
   FramedIterate(const Rows& rows, const Point& start, const Regularizer& regularizer,
                 const Framing& framing)
-      : rows_(&rows),
+      : DirectIterate(rows),
         regularizer_(regularizer),
         framing_(&framing),
         frame_(&framing.frame),
@@ -20,19 +19,6 @@ class FramedIterate final : public Iterate {
         received_(regularizer.l1() > 0 ? rows.columns() : 0) {
     std::ranges::copy(start, weights_.data());
     *level_ = has_intercept() ? start.back() + at_centre() : 0;
-  }
-
-  void predict(Indices batch, double* out) const override { predict_on(*rows_, batch, out); }
-  void step(Indices batch, const double* slopes, double size) override {
-    step_on(*rows_, batch, slopes, size);
-  }
-
-  void take(const Rows& rows, const Stretch& stretch) override {
-    if (stretch.batch_size > 1) {
-      Iterate::take(rows, stretch);
-    } else {
-      with_typed(rows, [&](const auto& typed) { take_singly(typed, stretch); });
-    }
   }
 
   Point position() override {
@@ -62,16 +48,7 @@ class FramedIterate final : public Iterate {
   }
 
  private:
-  template <class View>
-  [[gnu::flatten]] void take_singly(const TypedRows<View> rows, const Stretch stretch) {
-    double slope = 0;
-    stretch.take(
-        rows, std::integral_constant<Index, 1>(), &slope,
-        [&](Indices batch, double* out) { predict_on(rows, batch, out); },
-        [&](Indices batch, const double* slopes, double size) {
-          step_on(rows, batch, slopes, size);
-        });
-  }
+  friend DirectIterate;
 
   void predict_on(const auto& rows, Indices batch, double* out) const {
     rows.dot_each(batch, weights_.data(), out, frame_);
@@ -124,7 +101,6 @@ class FramedIterate final : public Iterate {
     pending_ = 0;
   }
 
-  const Rows* rows_;
   Regularizer regularizer_;
   const Framing* framing_;
   const Frame* frame_;

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "base/buffer.hpp"
+#include "solvers/first_order/direct_iterate.hpp"
 
 namespace pyoptim {
 namespace {
@@ -54,10 +55,10 @@ class EagerIterate final : public Iterate {
 };
 
 /// The weights are `scale * v`, and their sum over the steps is `scale_sum * v + rest`.
-class LazyIterate final : public Iterate {
+class LazyIterate final : public DirectIterate<LazyIterate> {
  public:
   LazyIterate(const Rows& rows, Point start, const Regularizer& regularizer, double least_decay)
-      : rows_(&rows),
+      : DirectIterate(rows),
         regularizer_(regularizer),
         least_decay_(least_decay),
         has_intercept_(std::ssize(start) > rows.columns()),
@@ -67,24 +68,22 @@ class LazyIterate final : public Iterate {
     v_.resize(rows.columns());
   }
 
-  void predict(Indices batch, double* out) const override {
-    rows_->dot_each(batch, v_.data(), out);
+  void predict_on(const auto& rows, Indices batch, double* out) const {
+    rows.dot_each(batch, v_.data(), out, nullptr);
     for (double& product : std::span(out, batch.size())) product = (scale_ * product) + intercept_;
   }
 
-  void step(Indices batch, const double* slopes, double size) override {
+  void step_on(const auto& rows, Indices batch, const double* slopes, double size) {
     scale_ *= std::max(1 - (size * regularizer_.curvature()), least_decay_);
     // The sum cancels as the scale falls, so the scale is folded in long before it underflows.
     if (std::abs(scale_) < 1e-4 || std::abs(scale_) > 1e4) fold();
     const double share = -size / std::ssize(batch);
     const double scaled_share = share / scale_;
-    rows_->add_each(batch, slopes, scaled_share, v_.data());
-    if (averaging()) rows_->add_each(batch, slopes, -scale_sum_ * scaled_share, rest_.data());
+    rows.add_each(batch, slopes, scaled_share, v_.data(), nullptr);
+    if (averaging())
+      rows.add_each(batch, slopes, -scale_sum_ * scaled_share, rest_.data(), nullptr);
     if (has_intercept_) intercept_ += share * std::accumulate(slopes, slopes + batch.size(), 0.0);
-    if (!received_.empty()) {
-      owed_ += size * regularizer_.l1();
-      for (const Index row : batch) rows_->for_entries(row, [&](Index j, double) { pay(j); });
-    }
+    if (!received_.empty()) pay_for(batch, size);
     if (averaging()) {
       scale_sum_ += scale_;
       intercept_sum_ += intercept_;
@@ -121,11 +120,16 @@ class LazyIterate final : public Iterate {
  private:
   [[nodiscard]] bool averaging() const { return !rest_.empty(); }
 
-  void fold() {
+  [[gnu::noinline]] void fold() {
     for (Index j = 0; j < std::ssize(rest_); ++j) rest_[j] += scale_sum_ * v_[j];
     for (double& entry : v_) entry *= scale_;
     scale_ = 1;
     scale_sum_ = 0;
+  }
+
+  [[gnu::noinline]] void pay_for(Indices batch, double size) {
+    owed_ += size * regularizer_.l1();
+    for (const Index row : batch) rows_->for_entries(row, [&](Index j, double) { pay(j); });
   }
 
   void pay(Index j) {
@@ -134,7 +138,6 @@ class LazyIterate final : public Iterate {
     v_[j] = moved;
   }
 
-  const Rows* rows_;
   Regularizer regularizer_;
   double least_decay_;
   bool has_intercept_;

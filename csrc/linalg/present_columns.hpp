@@ -1,0 +1,35 @@
+// The columns that a very wide sparse matrix uses. Hashed features leave most of them empty.
+#pragma once
+
+#include "base/buffer.hpp"
+#include "linalg/rows.hpp"
+
+namespace pyoptim {
+
+/// Whether the columns are so many that vectors over them would cost more than the entries do.
+bool is_thinly_filled(const MatrixView& matrix);
+
+class PresentColumns {
+ public:
+  /// The rows must be sparse, and outlive it. It copies their indices alone.
+  PresentColumns(const Rows& all, const Team& team);
+
+  /// In order, and never none.
+  [[nodiscard]] Indices columns() const { return columns_; }
+  [[nodiscard]] Index width() const { return width_; }
+  [[nodiscard]] const Rows& rows() const { return rows_; }
+
+  /// These two turn vectors that lie end to end from one width to the other. Absent columns get 0.
+  [[nodiscard]] Point narrowed(std::span<const double> wide) const;
+  [[nodiscard]] Point widened(std::span<const double> narrow) const;
+
+ private:
+  MatrixView renumber(const Rows& all, const Team& team);
+
+  Index width_;
+  std::vector<Index> columns_;
+  Buffer<std::int32_t> indices_;
+  Rows rows_;
+};
+
+}  // namespace pyoptim

@@ -1,0 +1,109 @@
+"""Hashed features, which leave most columns empty, and dense data with very few rows."""
+
+import numpy as np
+import pytest
+import scipy.sparse as sp
+from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.base import clone, is_classifier
+from sklearn.exceptions import ConvergenceWarning
+
+import pyoptim as po
+
+WIDTH = 60_000
+USED = np.sort(np.random.default_rng(0).choice(WIDTH, 50, replace=False))
+
+
+def hashed(classes=3, dtype=np.float64):
+    """The same rows over the used columns alone and over all, and what to predict."""
+    rng = np.random.default_rng(1)
+    few = sp.random_array((300, len(USED)), density=0.2, format="csr", dtype=dtype, rng=rng)
+    wide = sp.csr_array((few.data, USED[few.indices], few.indptr), (300, WIDTH))
+    scores = few @ rng.normal(size=(len(USED), 3)) + 0.3 * rng.normal(size=(300, 3))
+    return few, wide, scores[:, :classes].argmax(axis=1) if classes else scores[:, 0]
+
+
+MODELS = [
+    po.LinearRegression(),
+    po.LogisticRegression(tol=1e-10),
+    po.LogisticRegression(l1_ratio=0.5, standardize=True, tol=1e-10),
+    po.LogisticRegressionCV(Cs=[0.1, 10], scoring="neg_log_loss", tol=1e-10),
+    po.LinearSVC(loss="hinge", tol=1e-12),
+    po.LinearSVR(tol=1e-12),
+    po.SGDClassifier(learning_rate="constant", average=True, random_state=0),
+    po.SGDRegressor(learning_rate="invscaling", penalty="l1", random_state=0),
+]
+
+
+@pytest.mark.parametrize("model", MODELS, ids=lambda model: type(model).__name__)
+@pytest.mark.parametrize("dtype", [np.float64, np.float32])
+def test_empty_columns_change_nothing(model, dtype):
+    few, wide, y = hashed(3 if is_classifier(model) else 0, dtype)
+    expected, found = (clone(model).fit(X, y) for X in (few, wide))
+    assert_allclose(found.coef_[..., USED], expected.coef_, atol=1e-6)
+    assert not np.delete(found.coef_, USED, axis=-1).any()
+    assert_allclose(found.intercept_, expected.intercept_, atol=1e-6)
+
+
+def test_penalty_factors_and_a_warm_start_keep_their_columns():
+    few, wide, y = hashed()
+    factors = 0.1 + np.random.default_rng(2).random(WIDTH)
+    expected = po.LogisticRegression(penalty_factor=factors[USED], tol=1e-10).fit(few, y)
+    found = po.LogisticRegression(penalty_factor=factors, tol=1e-10, warm_start=True).fit(wide, y)
+    assert_allclose(found.coef_[:, USED], expected.coef_, atol=1e-7)
+    assert found.fit(wide, y).result_.nit <= 2 < expected.result_.nit
+
+
+def test_an_averaged_fit_goes_on_as_a_stream():
+    few, wide, y = hashed(0)
+    model = po.SGDRegressor(learning_rate="constant", average=True, random_state=0)
+    expected, found = (clone(model).fit(X, y).partial_fit(X, y) for X in (few, wide))
+    assert_allclose(found.coef_[USED], expected.coef_, rtol=1e-9)
+
+
+def test_an_error_names_the_callers_column():
+    _, wide, y = hashed()
+    wide.data[wide.indices == USED[7]] *= 1e200
+    with pytest.raises(ValueError, match=f"column {USED[7]} "):
+        po.LogisticRegression(standardize=True).fit(wide, y)
+
+
+def few_rows():
+    rng = np.random.default_rng(3)
+    X = rng.normal(size=(40, 3000)) + rng.normal(size=(40, 3)) @ rng.normal(size=(3, 3000)) + 2
+    return X, X[:, 0] - 2 + rng.normal(size=40)
+
+
+@pytest.mark.parametrize("C", [1e-4, 1])
+@pytest.mark.parametrize("kind", ["SVC", "SVR"])
+def test_few_rows_give_the_kernel_machines_model_in_few_steps(kind, C):
+    X, y = few_rows()
+    X[5], weights = X[4], np.arange(40) % 3
+    y, options = (y > 0, {"loss": "hinge"}) if kind == "SVC" else (y, {"epsilon": 0.1})
+    found = getattr(po, f"Linear{kind}")(C=C, tol=1e-8, **options).fit(X, y, weights)
+    expected = getattr(po, kind)(kernel="linear", C=C, tol=1e-9).fit(X, y, weights)
+    assert_allclose(found.coef_.ravel(), expected.coef_.ravel(), atol=1e-6)
+    assert_allclose(X.T @ found.result_.dual.ravel(), found.coef_.ravel(), atol=1e-5)
+    assert_array_equal(found.result_.dual.ravel()[weights == 0], 0)
+    assert found.n_iter_ < 30
+
+
+@pytest.mark.parametrize("loss", ["hinge", "squared_hinge"])
+def test_few_rows_can_be_stopped_early(loss):
+    X, y = few_rows()
+    with pytest.warns(ConvergenceWarning, match="callback"):
+        model = po.LinearSVC(loss=loss, tol=1e-12, callback=lambda _: True).fit(X, y > 0)
+    shortfalls = (1 - np.where(y > 0, 1, -1) * model.decision_function(X)).clip(0)
+    objective = (shortfalls ** (1 if loss == "hinge" else 2)).sum() + (model.coef_**2).sum() / 2
+    assert_allclose(model.result_.fun, objective, rtol=1e-6)
+
+
+def test_many_columns_of_tall_data_are_factored_in_blocks():
+    rng = np.random.default_rng(4)
+    X = rng.normal(size=(900, 420))
+    for data in (X, np.column_stack([X, X[:, 0] - X[:, 1]])):
+        y = data[:, 2] + rng.normal(size=900)
+        model = po.LinearRegression(fit_intercept=False).fit(data, y)
+        coef, _, rank, singular = np.linalg.lstsq(data, y)
+        assert model.rank_ == rank == 420
+        assert_allclose(model.coef_, coef, atol=1e-12)
+        assert_allclose(model.singular_[:rank], singular[:rank], rtol=1e-9)
