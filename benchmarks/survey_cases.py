@@ -85,6 +85,7 @@ CURVED = {
     "sparse": Data(3000, 20_000, 50),
     "onehot": Data(4000, 150, 12),
     "classes": Data(4000, 32, classes=7, curved=True),
+    "few-rows": Data(70, 10_000),
     "gram": Data(2000, 24, curved=True, gram=True),
 }
 STRAIGHT = {
@@ -98,6 +99,8 @@ STRAIGHT = {
     "sparse-f32": Data(40_000, 250, 14, dtype="float32"),
     "classes": Data(8000, 60, classes=6),
     "sparse-classes": Data(5000, 8000, 45, classes=6),
+    "few-rows": Data(70, 10_000),
+    "hashed": Data(5000, 2**20, 100),
     "gram": Data(1000, 24, gram=True),
 }
 REGRESSORS = ("SVR", "Regressor", "LinearRegression", "Lasso", "Elastic", "_path", "LeastSquares")
@@ -119,7 +122,7 @@ def cases(
 
 def kernel_cases() -> Iterator[Case]:
     """Yield the kernel machines' cases."""
-    yield from cases("SVC", "tiny medium large wide-f32 sparse onehot classes")
+    yield from cases("SVC", "tiny medium large wide-f32 sparse onehot classes few-rows")
     yield from cases("SVC", "medium", "hard", C=300)
     yield from cases("SVC", "medium", "narrow-kernel", gamma=1)
     for kernel in ("linear", "poly", "sigmoid", "laplacian", "callable"):
@@ -139,7 +142,7 @@ def kernel_cases() -> Iterator[Case]:
 
 def regression_cases() -> Iterator[Case]:
     """Yield the cases of least squares and the Lasso family."""
-    yield from cases("LinearRegression", "tiny medium large large-f32 wide sparse-f32")
+    yield from cases("LinearRegression", "tiny medium large large-f32 wide sparse-f32 hashed")
     yield from cases("LinearRegression", "medium", "positive", positive=True)
     yield from cases("LinearRegression", "large", methods="predict predict_one")
     yield from cases("Lasso", "tiny large large-f32 wide sparse", alpha=0.1)
@@ -157,18 +160,22 @@ def margin_cases() -> Iterator[Case]:
     """Yield the cases of logistic regression and the linear SVMs."""
     plain: dict[str, Any] = {"C": 1, "fit_intercept": False}
     name = "LogisticRegression"
-    yield from cases(name, "tiny large large-f32 wide sparse classes sparse-classes", **plain)
+    yield from cases(
+        name, "tiny large large-f32 wide sparse hashed classes sparse-classes", **plain
+    )
     yield from cases(name, "medium sparse", "hard", C=100, fit_intercept=False)
     yield from cases(name, "medium sparse", "l1", l1_ratio=1, **plain)
     yield from cases(name, "sparse-f32", "elastic", l1_ratio=0.5, **plain)
     yield from cases(name, "large-f32 classes", methods="predict predict_proba predict_one")
     search: dict[str, Any] = {"scoring": "neg_log_loss", "use_legacy_attributes": False}
     yield from cases(f"{name}CV", "medium sparse-f32", Cs=[0.01, 0.1, 1, 10], **search)
-    yield from cases("LinearSVC", "tiny large sparse", loss="squared_hinge", **plain)
+    yield from cases(
+        "LinearSVC", "tiny large sparse hashed few-rows", loss="squared_hinge", **plain
+    )
     yield from cases("LinearSVC", "sparse", "l1", loss="squared_hinge", penalty="l1", **plain)
     yield from cases("LinearSVC", "tiny medium sparse sparse-f32", "hinge", loss="hinge", **plain)
     yield from cases("LinearSVC", "sparse-classes", methods="decision_function")
-    yield from cases("LinearSVR", "medium sparse", loss=SVR, epsilon=EPSILON, **plain)
+    yield from cases("LinearSVR", "medium sparse few-rows", loss=SVR, epsilon=EPSILON, **plain)
     yield from cases("LinearSVR", "large", "squared", loss=SQUARED_SVR, epsilon=EPSILON, **plain)
 
 
@@ -176,14 +183,14 @@ def descent_cases() -> Iterator[Case]:
     """Yield the cases of the SGD estimators and the solver classes."""
     shared: dict[str, Any] = {"alpha": 1e-4, "fit_intercept": False, "random_state": 0}
     epochs: dict[str, Any] = {"max_iter": 10, "tol": None, **shared}
-    yield from cases("SGDClassifier", "tiny large sparse", loss="log_loss", **epochs)
+    yield from cases("SGDClassifier", "tiny large sparse hashed", loss="log_loss", **epochs)
     yield from cases("SGDClassifier", "large-f32", "hinge", loss="hinge", **epochs)
     yield from cases("SGDClassifier", "sparse", "l1", loss="hinge", penalty="l1", **epochs)
     yield from cases("SGDClassifier", "classes", methods="predict_proba", loss="log_loss", **epochs)
     yield from cases("SGDRegressor", "medium sparse-f32", loss="squared_error", **epochs)
     for name, loss, data, batch in (
         ("SGDClassifier", "log_loss", "tiny", 1),
-        ("SGDClassifier", "log_loss", "large sparse", 2000),
+        ("SGDClassifier", "log_loss", "large sparse hashed", 2000),
         ("SGDRegressor", "squared_error", "medium", 100),
     ):
         yield from cases(name, data, f"by-{batch}", "partial_fit", loss=loss, batch=batch, **shared)
@@ -212,6 +219,7 @@ GROWING = [
 # Each is run on one thread, and on two.
 THREADED = [
     Case("SVC", "fit", "threads", Data(60_000, 14, curved=True), {}),
+    Case("SVC", "fit", "threads-larger", Data(180_000, 14, curved=True), {}),
     Case("SVC", "fit", "threads-wide", Data(12_000, 400, curved=True), {}),
     Case("LogisticRegression", "fit", "threads", Data(400_000, 100), {"C": 1}),
     Case("LogisticRegression", "fit", "threads-sparse", Data(300_000, 100_000, 45), {"C": 1}),
