@@ -11,16 +11,18 @@ bool is_thinly_filled(const MatrixView& matrix) {
          stored < std::numeric_limits<std::int32_t>::max();
 }
 
-PresentColumns::PresentColumns(const Rows& all, const Team& team)
-    : width_(all.columns()), rows_(Rows::of_sound(renumber(all, team))) {}
+PresentColumns::PresentColumns(const Rows& all, const Team& team, Indices also)
+    : width_(all.columns()), rows_(Rows::of_sound(renumber(all, also, team))) {}
 
-MatrixView PresentColumns::renumber(const Rows& all, const Team& team) {
+MatrixView PresentColumns::renumber(const Rows& all, Indices also, const Team& team) {
   // A bit for each column, and a count for each word of them, stay in the cache.
   std::vector<std::uint64_t> seen(divide_up(width_, 64));
-  seen[0] = 1;
+  const auto note = [&](Index j) { seen[j >> 6] |= std::uint64_t{1} << (j & 63); };
+  note(0);
+  std::ranges::for_each(also, note);
   for (Index row = 0; row < all.count(); ++row) {
     if (row % 1024 == 0) team.poll();
-    all.for_entries(row, [&](Index j, double) { seen[j >> 6] |= std::uint64_t{1} << (j & 63); });
+    all.for_entries(row, [&](Index j, double) { note(j); });
   }
   std::vector<std::int32_t> before(seen.size());
   for (Index word = 0; word < std::ssize(seen); ++word) {

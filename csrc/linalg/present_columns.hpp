@@ -12,7 +12,8 @@ bool is_thinly_filled(const MatrixView& matrix);
 class PresentColumns {
  public:
   /// The rows must be sparse, and outlive it. It copies their indices alone.
-  PresentColumns(const Rows& all, const Team& team);
+  /// The columns in `also` are kept, even if they are empty.
+  PresentColumns(const Rows& all, const Team& team, Indices also = {});
 
   /// In order, and never none.
   [[nodiscard]] Indices columns() const { return columns_; }
@@ -24,7 +25,7 @@ class PresentColumns {
   [[nodiscard]] Point widened(std::span<const double> narrow) const;
 
  private:
-  MatrixView renumber(const Rows& all, const Team& team);
+  MatrixView renumber(const Rows& all, Indices also, const Team& team);
 
   Index width_;
   std::vector<Index> columns_;

@@ -23,6 +23,13 @@ Point put_back(Point all, Indices places, const Point& values) {
   return all;
 }
 
+/// A centred column moves at every step, whether or not the row has it.
+std::vector<Index> centred_columns(const Moments& earlier, const SgdOptions& options) {
+  const GainRule rule{
+      .may_centre = options.fit_intercept && options.steps.schedule == Schedule::automatic};
+  return rule.centred(earlier);
+}
+
 /// The results of `body(first, count)` for each block of columns.
 template <class Body>
 auto by_blocks(Index width, const Team& team, const Body& body) {
@@ -49,7 +56,7 @@ AbsentColumns::AbsentColumns(const Rows& rows, Index problems, SgdState& state,
       team_(&team),
       width_(rows.columns()),
       problems_(problems),
-      present_(rows, team),
+      present_(rows, team, centred_columns(state.columns, options)),
       any_weight_(!state.iterates.empty()),
       weights_(std::exchange(state.iterates, {})),
       moments_(std::exchange(state.columns, {})) {

@@ -4,6 +4,14 @@
 
 namespace pyoptim {
 
+std::vector<Index> GainRule::centred(const Moments& columns) const {
+  std::vector<Index> found;
+  for (Index j = 0; may_centre && j < std::ssize(columns.means); ++j) {
+    if (centres(columns.means[j], columns.variances[j])) found.push_back(j);
+  }
+  return found;
+}
+
 GainTotals GainRule::fill(const double* means, const double* variances,
                           std::span<double> gains) const {
   constexpr Index block = 512;

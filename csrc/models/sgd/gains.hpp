@@ -1,6 +1,7 @@
 // The step that the automatic schedule gives a column, from its moments.
 #pragma once
 
+#include "linalg/moments.hpp"
 #include "linalg/vectors.hpp"
 
 namespace pyoptim {
@@ -31,6 +32,8 @@ struct GainRule {
   [[nodiscard]] bool centres(double mean, double variance) const {
     return may_centre && 4 * mean * mean > variance;
   }
+
+  [[nodiscard]] std::vector<Index> centred(const Moments& columns) const;
 
   /// Writes a gain for each of that many columns.
   GainTotals fill(const double* means, const double* variances, std::span<double> gains) const;

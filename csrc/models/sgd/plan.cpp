@@ -68,12 +68,9 @@ TypicalRow fit_frame(Framing& framing, const Moments& columns, const GainRule ru
                      GainTotals totals) {
   Frame& frame = framing.frame;
   const Index count = std::ssize(columns.means);
-  for (Index j = 0; rule.may_centre && j < count; ++j) {
-    if (!rule.centres(columns.means[j], columns.variances[j])) continue;
-    frame.centre.resize(count);
-    frame.centre[j] = columns.means[j];
-    frame.centred.push_back(j);
-  }
+  frame.centred = rule.centred(columns);
+  if (!frame.centred.empty()) frame.centre.resize(count);
+  for (const Index j : frame.centred) frame.centre[j] = columns.means[j];
   frame.gains.resize(count);
   totals.add(rule.fill(columns.means.data(), columns.variances.data(), frame.gains));
   const double if_shared = totals.largest_gain * totals.bends;

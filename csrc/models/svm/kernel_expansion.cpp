@@ -52,11 +52,16 @@ class KernelExpansion final : public Expansion {
 
   void evaluate(const MatrixView& queries, double accuracy, const Team& team,
                 const Sink& sink) const override {
-    std::vector<Index> rows = index_range(0, row_count(queries));
-    if (tries_float32(accuracy)) {
-      rows = pass(single_.value(), queries, rows, accuracy, team, sink);
+    // A list of all the rows could take longer to make than an interrupt may wait.
+    constexpr Index block = Index{1} << 20U;
+    const Index count = row_count(queries);
+    for (Index first = 0; first < count; first += block) {
+      std::vector<Index> rows = index_range(first, std::min(first + block, count));
+      if (tries_float32(accuracy)) {
+        rows = pass(single_.value(), queries, rows, accuracy, team, sink);
+      }
+      if (!rows.empty()) pass(exact(team), queries, rows, accuracy, team, sink);
     }
-    if (!rows.empty()) pass(exact(team), queries, rows, accuracy, team, sink);
   }
 
   [[nodiscard]] std::unique_ptr<RowEvaluator> row_evaluator() const override {

@@ -17,7 +17,8 @@ class Conjugates {
         x_(&x),
         loss_(sum_->move_to(x)),
         gradient_(x.size()),
-        direction_(x.size()) {}
+        direction_(x.size()),
+        fresh_(assess()) {}
 
   /// Nothing, with x as it was, if the step would not lead down.
   std::optional<Assessment> step() {
@@ -41,11 +42,26 @@ class Conjugates {
     stride_ *= step;
     last_step_ = step;
     loss_ = std::move(there);
-    return Assessment{loss_.value + regularizer_->value(x),
-                      regularizer_->violation(x, loss_.gradient)};
+    return assess();
+  }
+
+  /// Steps update the predictions, whose rounding stays in proportion to what they once were.
+  [[nodiscard]] bool is_stale(const Assessment& found) const {
+    return found.optimality < 1e-5 * fresh_.optimality || found.value < 1e-5 * fresh_.value;
+  }
+
+  /// Recomputes the predictions.
+  Assessment refresh() {
+    loss_ = sum_->move_to(*x_);
+    fresh_ = assess();
+    return fresh_;
   }
 
  private:
+  [[nodiscard]] Assessment assess() const {
+    return {loss_.value + regularizer_->value(*x_), regularizer_->violation(*x_, loss_.gradient)};
+  }
+
   /// Sets the direction, at the length that suited the last one, and returns the slope along it.
   double turn() {
     const Point& gains = *gains_;
@@ -70,6 +86,7 @@ class Conjugates {
   LossValue loss_;
   Point gradient_;
   Point direction_;
+  Assessment fresh_;
   double last_length_ = infinity;
   double stride_ = 1;
   double last_step_ = 1;
@@ -81,13 +98,18 @@ std::optional<Status> follow_conjugates(Problem& problem, const Point& gains, Tr
                                         Point& x) {
   Conjugates conjugates(problem, gains, x);
   while (auto found = conjugates.step()) {
-    // The predictions have been updated, not recomputed, so they cannot vouch for the end.
-    const bool last = tracker.within_tolerance(*found) || tracker.near_floor(*found);
-    if (last) found = problem.assess(x);
+    const double claimed = found->optimality;
+    if (tracker.within_tolerance(*found)) {
+      found = problem.assess(x);
+      if (!tracker.within_tolerance(*found)) conjugates.refresh();
+    } else if (conjugates.is_stale(*found) || tracker.near_floor(*found)) {
+      found = conjugates.refresh();
+    }
+    const bool at_floor = found->optimality > 2 * claimed;
     tracker.count(1);
     if (tracker.recording()) tracker.record(x, *found);
     const auto status = tracker.report_descent(x, *found);
-    if (status || last) return status;
+    if (status || at_floor) return status;
   }
   return std::nullopt;
 }

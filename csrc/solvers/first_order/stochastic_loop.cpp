@@ -10,9 +10,6 @@ namespace {
 void keep_accounts(StochasticLoop& loop, const Stretch& stretch, const double* weights) {
   std::array<double, LossBatch::longest> slopes;      // NOLINT(*-init)
   std::array<double, LossBatch::longest> curvatures;  // NOLINT(*-init)
-  for (Index k = 0; k < stretch.count; ++k) {
-    if (weights[k] == 0) stretch.predictions[k] = 0;  // it may have overflowed
-  }
   for (Index first = 0; loop.running_loss && first < stretch.count; first += LossBatch::longest) {
     const LossBatch batch{std::min(LossBatch::longest, stretch.count - first),
                           stretch.targets + first,
@@ -70,7 +67,11 @@ void StochasticLoop::run(Indices draws, Index begin, Index end, const StepRule& 
                         pulls,
                         room.data() + (3 * count)};
   iterate->take(rows, stretch);
-  if (running_loss || !tangents.empty()) keep_accounts(*this, stretch, weights);
+  if (!running_loss && tangents.empty()) return;
+  for (Index k = 0; k < count; ++k) {
+    if (weights[k] == 0) stretch.predictions[k] = targets[k] = 0;  // their loss may overflow
+  }
+  keep_accounts(*this, stretch, weights);
 }
 
 }  // namespace pyoptim
