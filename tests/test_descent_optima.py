@@ -264,3 +264,13 @@ def test_gradient_descent_needs_few_steps_on_a_narrow_valley():
     y = rng.normal(size=400)
     found = po.GradientDescent(max_iter=60).minimize(po.LeastSquares(X, y))
     assert_allclose(found.x, np.linalg.lstsq(X, y)[0], atol=1e-7)
+
+
+@pytest.mark.parametrize("kind", [po.Logistic, po.Huber])
+def test_a_far_start_leaves_no_rounding_behind(kind):
+    for rng in map(np.random.default_rng, range(10)):
+        X, y = rng.normal(size=(40, 30)) / 10, np.sign(rng.normal(size=40))
+        objective = kind(X, y, l2=0.01, sample_weight=10.0 ** rng.integers(-9, 9, 40))
+        start = 1e12 * rng.normal(size=30)
+        found = po.GradientDescent(tol=0, max_iter=2000).minimize(objective, start)
+        assert np.abs(objective.gradient(found.x)).max() < 1e-12

@@ -160,7 +160,7 @@ def test_early_stopping_trains_on_the_rest(kind):
 def test_rows_of_no_weight_have_no_say():
     weights, y, X = np.r_[np.zeros(20), np.ones(40)], TARGET.copy(), D.copy()
     wanted = SGDRegressor(random_state=0).fit(X, y, sample_weight=weights).coef_
-    X[:20], y[:20] = 1e9, -1e9
+    X[:20], y[:20] = 1e200, -1e200
     assert_array_equal(SGDRegressor(random_state=0).fit(X, y, sample_weight=weights).coef_, wanted)
 
 

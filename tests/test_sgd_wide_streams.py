@@ -50,6 +50,17 @@ def test_absent_columns_are_trained_as_zeros_would_be(classes, intercept, option
     assert_allclose(found.result_.optimality, whole.result_.optimality, rtol=1e-9)
 
 
+def test_a_common_column_is_trained_by_the_rows_that_lack_it():
+    rng = np.random.default_rng(0)
+    X = sp.csr_array(rng.random((30, 4)) * (rng.random((30, 4)) < 0.5))
+    X.resize(30, WIDTH)
+    found, whole = SGDRegressor(), SGDRegressor()
+    for row, target in enumerate(rng.normal(size=30)):
+        found.partial_fit(X[[row]], [target])
+        whole.partial_fit(with_stored_zeros(X[[row]]), [target])
+    assert_allclose(found.coef_, whole.coef_, rtol=1e-9)
+
+
 def test_a_named_schedule_pays_the_l1_penalty_as_on_narrow_rows():
     options = {"learning_rate": "constant", "penalty": "elasticnet", "l1_ratio": 0.5}
     wide, narrow = (stream(3, form, **options) for form in (sp.csr_array, lambda X: X[:, ::79]))

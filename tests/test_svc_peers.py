@@ -113,3 +113,10 @@ def test_predictions_ignore_parameters_set_after_the_fit():
     model = SVC().fit(X, y)
     before = model.decision_function(X)
     assert_array_equal(model.set_params(kernel="poly", gamma=9).decision_function(X), before)
+
+
+def test_over_a_million_queries_are_all_predicted():
+    X = np.linspace(-1, 1, 7)[:, None]
+    model = SVC().fit(X, X[:, 0] > 0)
+    found = model.decision_function(np.tile(X, (150_000, 1)))
+    assert_array_equal(found, np.tile(model.decision_function(X), 150_000))

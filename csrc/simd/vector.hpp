@@ -36,7 +36,7 @@ XSIMD_INLINE Vector<T> load(const T* from) {
 /// compiler fails to see through that, each load stalls.
 XSIMD_INLINE Vector<double> load_widened(const double* from) { return load(from); }
 XSIMD_INLINE Vector<double> load_widened(const float* from) {
-#if defined(__AVX512F__)
+#ifdef __AVX512F__
   return _mm512_cvtps_pd(_mm256_loadu_ps(from));
 #elif defined(__AVX__)
   return _mm256_cvtps_pd(_mm_loadu_ps(from));

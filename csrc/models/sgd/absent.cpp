@@ -25,8 +25,8 @@ Point put_back(Point all, Indices places, const Point& values) {
 
 /// A centred column moves at every step, whether or not the row has it.
 std::vector<Index> centred_columns(const Moments& earlier, const SgdOptions& options) {
-  const GainRule rule{
-      .may_centre = options.fit_intercept && options.steps.schedule == Schedule::automatic};
+  const GainRule rule{.may_centre =
+                          options.fit_intercept && options.steps.schedule == Schedule::automatic};
   return rule.centred(earlier);
 }
 

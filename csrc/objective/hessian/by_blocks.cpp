@@ -59,6 +59,24 @@ struct SharedSlots {
   }
 };
 
+/// Turns the picks' amounts into the scales of their rows, with none so small as to give
+/// subnormals.
+template <class T>
+void take_roots(Point& amounts, const Picks& picks, double largest) {
+  for (Index k = 0; k < std::ssize(amounts); ++k) {
+    const double amount = amounts[k] * picks.factors[k] / largest;
+    amounts[k] = sizeof(T) == 4 && amount < 1e-20 ? 0 : std::sqrt(amount);
+  }
+}
+
+template <class T>
+void read_probabilities(const RowLosses& losses, Index member, std::vector<T>& out) {
+  for (Index output = 0, outputs = std::ssize(out); output < outputs; ++output) {
+    const double probability = losses.curvatures()[(member * outputs) + output];
+    out[output] = static_cast<T>(probability < 1e-12 ? 0 : probability);
+  }
+}
+
 /// The sum over the picks of amounts[i] z z', where z is the row, times the probability of each
 /// variable's output if `by_probability`.
 template <class T>
@@ -67,10 +85,7 @@ Table dense_gram(const RowLosses& losses, const Variables& variables, const Pick
   Point scales = gather(amounts, picks.positions);
   const double largest = largest_magnitude(scales);
   if (largest == 0) return {variables.size(), variables.size()};
-  for (Index k = 0; k < std::ssize(scales); ++k) {
-    const double amount = scales[k] * picks.factors[k] / largest;
-    scales[k] = sizeof(T) == 4 && amount < 1e-20 ? 0 : std::sqrt(amount);  // no subnormals
-  }
+  take_roots<T>(scales, picks, largest);
   const Index outputs = losses.shape().outputs;
   const SharedSlots shared(losses, variables, by_probability);
   const Index ahead = losses.rows().mean_length() < 128 ? 8 : 1;
@@ -91,10 +106,7 @@ Table dense_gram(const RowLosses& losses, const Variables& variables, const Pick
         continue;
       }
       write_row(losses.rows(), row, shared.slots, {0, shared.slots.size()}, scales[k], own.data());
-      for (Index output = 0; output < outputs; ++output) {
-        const double probability = losses.curvatures()[(i * outputs) + output];
-        probabilities[output] = static_cast<T>(probability < 1e-12 ? 0 : probability);
-      }
+      read_probabilities(losses, i, probabilities);
       for (Index a = part.begin; a < part.end; ++a) {
         out[a - part.begin] = own[shared.places[a]] * probabilities[variables.outputs[a]];
       }

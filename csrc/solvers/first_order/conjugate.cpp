@@ -23,7 +23,7 @@ class Conjugates {
   /// Nothing, with x as it was, if the step would not lead down.
   std::optional<Assessment> step() {
     const double first_slope = turn();
-    if (!(first_slope < 0 && first_slope > -infinity)) return std::nullopt;
+    if (first_slope >= 0 || !std::isfinite(first_slope)) return std::nullopt;
     Point& x = *x_;
     const double ridge = regularizer_->curvature();
     const LinePoint penalty{ridge * dot(x, direction_), ridge * dot(direction_, direction_)};

@@ -2,8 +2,7 @@
 
 namespace pyoptim {
 
-void fill_steps(const StepRule& given, Index t, std::span<double> sizes) {
-  const StepRule rule = given;  // a copy that the stores cannot alias
+void fill_steps(const StepRule rule, Index t, std::span<double> sizes) {
   const auto each = [&](const auto& formula) {
     // The conversion vectorises only from 32 bits.
     for (int k = 0, count = static_cast<int>(sizes.size()); k < count; ++k)

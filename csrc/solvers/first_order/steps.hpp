@@ -11,8 +11,8 @@
 namespace pyoptim {
 
 double step_at(const StepRule& rule, Index iteration);
-/// Steps t, t + 1, ...
-void fill_steps(const StepRule& rule, Index t, std::span<double> sizes);
+/// Steps t, t + 1, ... The rule is a copy, which the stores cannot alias.
+void fill_steps(StepRule rule, Index t, std::span<double> sizes);
 
 /// Refuses a rule whose steps are not finite, positive and non-increasing.
 void check_step_rule(const StepRule& rule);
