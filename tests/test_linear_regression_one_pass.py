@@ -90,3 +90,14 @@ def test_a_bad_value_is_named(row, value, word):
     X[row, 4] = value
     with pytest.raises(ValueError, match=f"{word} at row {row}, column 4"):
         LinearRegression().fit(X, y)
+
+
+@pytest.mark.parametrize("rows", [1000, ROWS])
+def test_a_column_of_subnormal_numbers_leaves_the_others_their_weights(rows):
+    X, y = (a[:rows] for a in problem())
+    X[:, 0] = 0
+    expected = LinearRegression().fit(X, y)
+    X[::100, 0] = 1e-320
+    found = LinearRegression().fit(X, y)
+    assert found.rank_ == COLUMNS - 1
+    assert_allclose(found.coef_, expected.coef_, atol=1e-12)

@@ -1,8 +1,11 @@
 """Hashed features, which leave most columns empty, and dense data with very few rows."""
 
+import warnings
+
 import numpy as np
 import pytest
 import scipy.sparse as sp
+from linear_truth import KINKED, assert_optimal, make, sample
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.base import clone, is_classifier
 from sklearn.exceptions import ConvergenceWarning
@@ -107,3 +110,35 @@ def test_many_columns_of_tall_data_are_factored_in_blocks():
         assert model.rank_ == rank == 420
         assert_allclose(model.coef_, coef, atol=1e-12)
         assert_allclose(model.singular_[:rank], singular[:rank], rtol=1e-9)
+
+
+def test_a_fit_on_few_rows_that_is_cut_short_reports_the_model_it_returns():
+    X, y = few_rows()
+    X[5] = X[4]  # at this scale, the factor of XX' tells the two apart
+    X *= 100
+    for most in range(1, 8):
+        model = po.LinearSVR(C=1e4, loss="squared_epsilon_insensitive", max_iter=most)
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore", ConvergenceWarning)
+            model.fit(X, y)
+        objective = 1e4 * ((y - model.predict(X)) ** 2).sum() + (model.coef_**2).sum() / 2
+        assert model.n_iter_ <= most
+        assert_allclose(model.result_.fun, objective, rtol=1e-9)
+        assert not model.result_.success or objective < 1.0002 * 1e4 * (y[4] - y[5]) ** 2 / 2
+
+
+@pytest.mark.parametrize("name", KINKED)
+def test_few_rows_far_from_the_origin_are_solved_in_few_steps(name):
+    X, y = sample(name, 40, 1500)
+    X += 2e5
+    model = make(name, fit_intercept=False, max_iter=15).fit(X, y)
+    assert_optimal(model, X, y)
+
+
+def test_a_hopeless_fit_on_few_rows_ends_by_itself():
+    X, y = sample("svr", 100, 1500)
+    with pytest.raises(ValueError, match="penalty is lost in the rounding"):
+        po.LinearSVR(C=1e4, fit_intercept=False).fit(1e5 * X, y)
+    with pytest.warns(ConvergenceWarning, match="rounding floor"):
+        model = po.LinearSVR(C=1e4, fit_intercept=False, tol=1e-6).fit(X + 1e5, y)
+    assert model.result_.optimality < 1e-2

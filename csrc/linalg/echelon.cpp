@@ -170,12 +170,27 @@ ShortestSolver::ShortestSolver(const Table& matrix, const Team& team)
 }
 
 std::vector<double> ShortestSolver::solve(std::span<const double> b) const {
-  const Routines& simd = simd::routines<double>();
+  std::vector<double> found(factor_.upper.columns);
+  for (Index k = 0; k < std::ssize(found); ++k) found[k] = b[factor_.order[k]];
+  solve_upper_transposed(factor_.upper, found);
+  return vector_at(found);
+}
+
+Table ShortestSolver::coordinates() const {
   const Index count = factor_.upper.columns;
+  Table found{count, count};
+  for (Index k = 0; k < count; ++k) {
+    for (Index i = 0; i <= k; ++i) found(factor_.order[k], i) = factor_.upper(i, k);
+  }
+  return found;
+}
+
+std::vector<double> ShortestSolver::vector_at(std::span<const double> coordinates) const {
+  const Routines& simd = simd::routines<double>();
   std::vector<double> sorted(rows_.size());
-  for (Index k = 0; k < count; ++k) sorted[k] = b[factor_.order[k]];
-  solve_upper_transposed(factor_.upper, std::span(sorted).first(count));
-  for (Index k = count - 1; k >= 0; --k) reflect(simd, reflections_[k], &sorted[k]);
+  std::ranges::copy(coordinates, sorted.begin());
+  for (Index k = std::ssize(coordinates) - 1; k >= 0; --k)
+    reflect(simd, reflections_[k], &sorted[k]);
   std::vector<double> x(rows_.size());
   for (Index i = 0; i < std::ssize(rows_); ++i) x[rows_[i]] = sorted[i];
   return x;

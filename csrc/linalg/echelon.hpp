@@ -49,6 +49,11 @@ class ShortestSolver {
 
   [[nodiscard]] std::vector<double> solve(std::span<const double> b) const;
 
+  /// A row for each of the matrix's columns, which gives it in an orthonormal basis of their span.
+  [[nodiscard]] Table coordinates() const;
+  /// The vector that has these coordinates.
+  [[nodiscard]] std::vector<double> vector_at(std::span<const double> coordinates) const;
+
  private:
   std::vector<Index> rows_;
   Echelon factor_;

@@ -12,7 +12,9 @@ std::vector<double> Problem::noise() const {
     // The input was rounded before its mean came off.
     const double mean = origin ? origin->means[j] : design.shifts[j] + design.drifts[j];
     const double magnitude = std::hypot(design.spreads[j], mean);
-    lengths[j] = magnitude > 0 ? (precision * magnitude) + (arithmetic * design.spreads[j]) : 1;
+    const double length = (precision * magnitude) + (arithmetic * design.spreads[j]);
+    // A column so faint that this underflows counts as zero.
+    lengths[j] = length > 0 ? length : 1;
   }
   return lengths;
 }

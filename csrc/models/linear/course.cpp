@@ -40,10 +40,14 @@ std::optional<Status> Course::report(const Standing& standing, bool advanced) {
   ++iterations_;
   idle_.note(standing.value, 1e-14 * standing.value, standing.gap, advanced);
   history_.add(progress(standing));
-  if (const auto stop = venue_.monitor->report(progress(standing), team())) return stop;
-  if (options_->max_iterations > 0 && iterations_ >= options_->max_iterations)
-    return Status::iteration_limit;
-  return std::nullopt;
+  limit_ = venue_.monitor->report(progress(standing), team());
+  if (!limit_ && options_->max_iterations > 0 && iterations_ >= options_->max_iterations)
+    limit_ = Status::iteration_limit;
+  // Where rounding has spoilt the steps, they can gain a little for ever.
+  constexpr Index longest_crawl = 500;
+  crawl_.note(standing.value, 0.01 * standing.value, standing.gap);
+  if (!limit_ && crawl_.rounds() >= longest_crawl) return Status::rounding_floor;
+  return limit_;
 }
 
 Summary Course::finish(Status status, const Standing& standing) {
@@ -58,6 +62,13 @@ Summary Course::finish(Status status, const Standing& standing) {
   Summary summary{status, {}, last.objective, last.optimality, iterations_, history_.finish(last)};
   summary.message = describe(summary, tolerance());
   return summary;
+}
+
+Outcome better_of(Outcome earlier, Outcome last) {
+  earlier.status = last.status;
+  const bool regressed =
+      last.status != Status::converged && earlier.standing.gap < last.standing.gap;
+  return std::move(regressed ? earlier : last);
 }
 
 }  // namespace pyoptim::linear

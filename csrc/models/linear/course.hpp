@@ -53,10 +53,12 @@ class Course {
   /// Ends an iteration, and says why to stop if a limit has been reached. `advanced` vouches for
   /// progress that the standing may not show.
   std::optional<Status> report(const Standing& standing, bool advanced = false);
+  /// The caller's limit that the last report met, even if the method ended for a reason of its own.
+  [[nodiscard]] std::optional<Status> limit() const { return limit_; }
   /// How many reports running have shown neither a lower objective nor a much lower gap.
   [[nodiscard]] Index idle() const { return idle_.rounds(); }
   /// Another method takes over, whose progress is its own.
-  void change_method() { idle_ = {}; }
+  void change_method() { idle_ = crawl_ = {}; }
   void set_first_value(double value) { first_value_ = std::max(first_value_, value); }
 
   /// A run that ended short of its goal has still converged if it is within the tolerance.
@@ -72,6 +74,8 @@ class Course {
   Index iterations_ = 0;
   double first_value_ = 0;
   IdleWatch idle_;
+  IdleWatch crawl_;
+  std::optional<Status> limit_;
 };
 
 struct Outcome {
@@ -81,6 +85,9 @@ struct Outcome {
   /// For a loss with kinks.
   Point dual = {};  // NOLINT(readability-redundant-member-init): may be left out
 };
+
+/// The last outcome, or an earlier one with a smaller gap under the last one's status.
+Outcome better_of(Outcome earlier, Outcome last);
 
 /// By whichever of the methods below suits the problem.
 Outcome solve(const Problem& problem, Point x, Course& course);

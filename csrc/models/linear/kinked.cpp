@@ -67,14 +67,6 @@ Outcome multiply(const Problem& problem, const Point& x, double band, bool impat
   return solver.outcome(*stop);
 }
 
-/// The last outcome, or an earlier one with a smaller gap under the last one's status.
-Outcome better_of(Outcome earlier, Outcome last) {
-  earlier.status = last.status;
-  const bool regressed =
-      last.status != Status::converged && earlier.standing.gap < last.standing.gap;
-  return std::move(regressed ? earlier : last);
-}
-
 }  // namespace
 
 Outcome solve_kinked(const Problem& problem, Point x, Course& course) {

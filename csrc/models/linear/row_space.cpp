@@ -1,5 +1,6 @@
 #include "models/linear/row_space.hpp"
 
+#include "linalg/echelon.hpp"
 #include "linalg/gram_matrix.hpp"
 #include "models/linear/gap.hpp"
 #include "objective/row_losses.hpp"
@@ -17,18 +18,30 @@ bool suits(const Problem& problem, const RowLosses& losses) {
          std::ranges::count(ridge, ridge[0]) == std::ssize(ridge);
 }
 
+/// Reads blocks of the centred members.
+auto source_of(const RowLosses& losses) {
+  Point centre = losses.centre();
+  centre.resize(losses.rows().columns());
+  return [&losses, centre = std::move(centre)](Interval members, Interval columns, auto* out) {
+    for (Index i = members.begin; i < members.end; ++i, out += columns.size()) {
+      losses.rows().read_dense(losses.members()[i], columns.begin, columns.size(),
+                               &centre[columns.begin], 1, out);
+    }
+  };
+}
+
+/// Slower than a factor of their products, but true to rounding however nearly dependent they are.
+ShortestSolver reflect_members(const RowLosses& losses) {
+  Table members{losses.rows().columns(), losses.count()};
+  source_of(losses)({0, members.columns}, {0, members.rows}, members.values.data());
+  return {members, losses.team()};
+}
+
 /// Of the centred members, with products in T. False if they are out of its range.
 template <class T>
 bool factor_products(const RowLosses& losses, Cholesky& factor) {
-  const Rows& rows = losses.rows();
-  const Point centre = losses.centre().empty() ? Point(rows.columns()) : losses.centre();
-  const auto source = [&](Interval members, Interval columns, T* out) {
-    for (Index i = members.begin; i < members.end; ++i, out += columns.size()) {
-      rows.read_dense(losses.members()[i], columns.begin, columns.size(), &centre[columns.begin], 1,
-                      out);
-    }
-  };
-  Table products = later_products<T>(losses.count(), rows.columns(), 0, source, losses.team());
+  Table products = later_products<T>(losses.count(), losses.rows().columns(), 0, source_of(losses),
+                                     losses.team());
   mirror_upper(products);
   for (Index i = 0; i < products.rows; ++i) {
     if (!(products(i, i) < 1e200) || products(i, i) < 1e-25) return false;
@@ -40,12 +53,11 @@ bool factor_products(const RowLosses& losses, Cholesky& factor) {
 /// The losses on L, and the ways between its variables and those of X.
 class RowSpace {
  public:
-  RowSpace(RowLosses& wide, const Cholesky& factor)
+  RowSpace(RowLosses& wide, Table lower)
       : wide_(&wide),
-        factor_(&factor),
         shape_(wide.shape()),
         count_(wide.count()),
-        lower_(factor.lower()),
+        lower_(std::move(lower)),
         square_(
             Rows(DenseView<double>{lower_.values.data(), count_, count_, 1, count_}, wide.team()),
             index_range(0, count_), wide.terms(), shape_.intercept, {}, wide.team()) {}
@@ -60,7 +72,7 @@ class RowSpace {
   }
 
   /// The weights are X'a, for the a that gives the same predictions.
-  Point widened(Point few) {
+  Point widened(Point few, const Cholesky& factor) {
     const Index outputs = shape_.outputs;
     const Point intercepts(few.begin() + (count_ * outputs), few.end());
     std::fill(few.begin() + (count_ * outputs), few.end(), 0.0);
@@ -69,7 +81,7 @@ class RowSpace {
     Point own(count_);
     for (Index k = 0; k < outputs; ++k) {
       for (Index i = 0; i < count_; ++i) own[i] = amounts[(i * outputs) + k];
-      factor_->solve(own);
+      factor.solve(own);
       for (Index i = 0; i < count_; ++i) amounts[(i * outputs) + k] = own[i];
     }
     Point found = wide_->gradient_for(amounts);
@@ -77,9 +89,15 @@ class RowSpace {
     return found;
   }
 
+  /// For one output.
+  [[nodiscard]] Point widened(const Point& few, const ShortestSolver& basis) const {
+    Point found = basis.vector_at(std::span(few).first(count_));
+    found.insert(found.end(), few.begin() + count_, few.end());
+    return found;
+  }
+
  private:
   RowLosses* wide_;
-  const Cholesky* factor_;
   ModelShape shape_;
   Index count_;
   Table lower_;
@@ -107,6 +125,39 @@ Standing standing_at(const Problem& problem, const Point& x, const Point& multip
   return standing;
 }
 
+Standing smooth_standing_at(const Problem& problem, const Point& x, const Course& course) {
+  const auto loss = problem.sum->move_to(x);
+  const double penalty = ridge_penalty(problem, x);
+  return {loss.value + penalty, penalty,
+          exact_gap(problem, x, loss.gradient, problem.free, course)};
+}
+
+/// The outcome has multipliers for its dual. Its standing is that on X, unless the loss is smooth
+/// and no limit has been reached: Newton's method then has the last word.
+template <class Factor>
+Outcome solve_on(Table lower, const Factor& factor, const Problem& problem, const Point& x,
+                 Course& course) {
+  RowLosses& wide = *problem.sum->local();
+  RowSpace space(wide, std::move(lower));
+  Problem square{&space.losses(), problem.loss, {}, space.narrowed(problem.l2, problem.l2[0]), {}};
+  square.band = problem.band;
+  if (!problem.free.empty()) square.free = {wide.count()};
+  Outcome outcome = solve(square, space.narrowed(x, 0), course);
+  outcome.x = space.widened(std::move(outcome.x), factor);
+  if (wide.terms().kinked()) {
+    for (Index i = 0; i < wide.count(); ++i) outcome.dual[i] /= wide.terms().weights[i];
+    // Only the solver's own gap allows for multipliers that do not sum to zero.
+    const double own = outcome.standing.gap;
+    outcome.standing = standing_at(problem, outcome.x, outcome.dual);
+    outcome.standing.gap = std::max(outcome.standing.gap, own);
+  } else if (course.limit()) {
+    outcome.standing = smooth_standing_at(problem, outcome.x, course);
+  }
+  if (outcome.status != Status::converged || outcome.standing.gap > course.goal(outcome.standing))
+    outcome.status = course.limit().value_or(Status::rounding_floor);
+  return outcome;
+}
+
 }  // namespace
 
 Point start_in_row_space(const Problem& problem, const Point& x, const Course& course) {
@@ -114,7 +165,7 @@ Point start_in_row_space(const Problem& problem, const Point& x, const Course& c
   RowLosses& wide = *problem.sum->local();
   Cholesky factor;
   if (!suits(problem, wide) || !factor_products<float>(wide, factor)) return {};
-  RowSpace space(wide, factor);
+  RowSpace space(wide, factor.lower());
   const Point ridge = space.narrowed(problem.l2, problem.l2[0]);
   const Point start = space.narrowed(x, 0);
   newton::Directions directions(ridge, {&course.team(), &course.monitor()});
@@ -124,33 +175,27 @@ Point start_in_row_space(const Problem& problem, const Point& x, const Course& c
     iterate.step();
     if (iterate.excess() <= accuracy * iterate.value()) break;
   }
-  return space.widened(iterate.x());
+  return space.widened(iterate.x(), factor);
 }
 
 std::optional<Outcome> solve_in_row_space(const Problem& problem, const Point& x, Course& course) {
   RowLosses& wide = *problem.sum->local();
   Cholesky factor;
   if (!suits(problem, wide) || !factor_products<double>(wide, factor)) return std::nullopt;
-  RowSpace space(wide, factor);
-  Problem square{&space.losses(), problem.loss, {}, space.narrowed(problem.l2, problem.l2[0]), {}};
-  square.band = problem.band;
-  if (!problem.free.empty()) square.free = {wide.count()};
-  Outcome outcome = solve(square, space.narrowed(x, 0), course);
-  outcome.x = space.widened(std::move(outcome.x));
-
-  const Status status = outcome.status;
-  const bool cut_short = status == Status::time_limit || status == Status::iteration_limit ||
-                         status == Status::stopped_by_callback;
-  Point multipliers = std::move(outcome.dual);
-  if (wide.terms().kinked()) {
-    for (Index i = 0; i < wide.count(); ++i) multipliers[i] /= wide.terms().weights[i];
-    outcome.dual = wide.dual_for(multipliers);
-    outcome.standing = standing_at(problem, outcome.x, multipliers);
-    if (status == Status::converged && outcome.standing.gap <= course.goal(outcome.standing))
-      return outcome;
+  Outcome outcome = solve_on(factor.lower(), factor, problem, x, course);
+  if (!wide.terms().kinked()) {
+    if (course.limit()) return outcome;
+    return take_over(problem, std::move(outcome.x), outcome.standing, {}, course);
   }
-  if (cut_short) return outcome;
-  return take_over(problem, std::move(outcome.x), outcome.standing, multipliers, course);
+  if (outcome.status == Status::rounding_floor) {
+    // Steps on X itself would be far dearer, and would meet the same rounding as these.
+    const ShortestSolver basis = reflect_members(wide);
+    course.change_method();
+    outcome =
+        better_of(std::move(outcome), solve_on(basis.coordinates(), basis, problem, x, course));
+  }
+  outcome.dual = wide.dual_for(outcome.dual);
+  return outcome;
 }
 
 }  // namespace pyoptim::linear

@@ -1,7 +1,8 @@
 // Data with far more columns than rows.
 //
 // Under an L2 penalty the weights are a combination of the rows. With XX' = LL', the same losses on
-// the square matrix L have the same optimum, and a pass over L is far shorter.
+// the square matrix L have the same optimum, and a pass over L is far shorter. Where XX' has
+// lost too many digits, L comes from a QR factorisation of X'.
 #pragma once
 
 #include "models/linear/course.hpp"

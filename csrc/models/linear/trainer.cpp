@@ -1,7 +1,6 @@
 #include "models/linear/trainer.hpp"
 
 #include "base/errors.hpp"
-#include "linalg/present_columns.hpp"
 #include "models/linear/penalties.hpp"
 #include "models/linear/prediction.hpp"
 #include "models/linear/rounding.hpp"
@@ -218,6 +217,8 @@ class Trainer {
   double band_ = first_band();
 };
 
+}  // namespace
+
 void check_path(const Extent& extent, const LinearOptions& options, std::span<const double> Cs,
                 const LinearModel& start) {
   check_options(options, extent.classes, extent.columns);
@@ -237,8 +238,6 @@ void check_path(const Extent& extent, const LinearOptions& options, std::span<co
       std::isfinite(dot(start.weights, start.weights) + dot(start.intercepts, start.intercepts)),
       "The model to start from is not finite.");
 }
-
-}  // namespace
 
 std::vector<LinearFit> walk_path(Shards& shards, const Extent& extent, const LinearOptions& options,
                                  std::span<const double> Cs, const LinearModel& start,
@@ -264,28 +263,6 @@ std::vector<LinearFit> walk_path(Shards& shards, const Extent& extent, const Lin
     for (auto& path : paths) parts.push_back(std::move(path[step]));
     fits.push_back(trainer.join(std::move(parts)));
   }
-  return fits;
-}
-
-std::vector<LinearFit> walk_path(const Rows& rows, const LinearData& data,
-                                 const LinearOptions& options, std::span<const double> Cs,
-                                 const LinearModel& start, const Venue& venue) {
-  Extent extent{rows.columns(), data.classes, data.class_weights};
-  if (!is_thinly_filled(rows.view())) {
-    LocalShard shard(rows, data, *venue.team);
-    return walk_path(shard, extent, options, Cs, start, venue);
-  }
-  check_path(extent, options, Cs, start);
-  const PresentColumns present(rows, *venue.team);
-  extent.columns = present.rows().columns();
-  extent.names = present.columns();
-  const Point factors = present.narrowed(options.penalty_factors);
-  LinearOptions narrow = options;
-  narrow.penalty_factors = factors;
-  LocalShard shard(present.rows(), data, *venue.team);
-  auto fits = walk_path(shard, extent, narrow, Cs,
-                        {present.narrowed(start.weights), start.intercepts}, venue);
-  for (LinearFit& fit : fits) fit.model.weights = present.widened(fit.model.weights);
   return fits;
 }
 

@@ -28,6 +28,10 @@ struct Extent {
   [[nodiscard]] Index name_of(Index column) const { return names.empty() ? column : names[column]; }
 };
 
+/// Refuses options, values of C and a start that do not suit the data.
+void check_path(const Extent& extent, const LinearOptions& options, std::span<const double> Cs,
+                const LinearModel& start);
+
 /// As `fit_linear_path`, for rows that may be elsewhere.
 std::vector<LinearFit> walk_path(Shards& shards, const Extent& extent, const LinearOptions& options,
                                  std::span<const double> Cs, const LinearModel& start,
