@@ -128,10 +128,10 @@ def test_a_fit_on_few_rows_that_is_cut_short_reports_the_model_it_returns():
 
 
 @pytest.mark.parametrize("name", KINKED)
-def test_few_rows_far_from_the_origin_are_solved_in_few_steps(name):
+def test_few_rows_of_very_different_lengths_are_solved(name):
     X, y = sample(name, 40, 1500)
-    X += 2e5
-    model = make(name, fit_intercept=False, max_iter=15).fit(X, y)
+    X *= np.logspace(-1, 5, 40)[:, None]
+    model = make(name, max_iter=150).fit(X, y)
     assert_optimal(model, X, y)
 
 

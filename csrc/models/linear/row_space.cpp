@@ -179,7 +179,7 @@ Point start_in_row_space(const Problem& problem, const Point& x, const Course& c
 }
 
 std::optional<Outcome> solve_in_row_space(const Problem& problem, const Point& x, Course& course) {
-  RowLosses& wide = *problem.sum->local();
+  const RowLosses& wide = *problem.sum->local();
   Cholesky factor;
   if (!suits(problem, wide) || !factor_products<double>(wide, factor)) return std::nullopt;
   Outcome outcome = solve_on(factor.lower(), factor, problem, x, course);

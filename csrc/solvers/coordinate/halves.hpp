@@ -18,9 +18,9 @@ inline std::array<std::vector<Index>, 2> halve_by_length(Indices variables, Indi
   std::array<Index, 64> room{};
   for (const Index k : variables) room[rank(k)] += cost(k);
   Index left = std::reduce(room.begin(), room.end()) / 2;
-  for (auto share = room.rbegin(); share != room.rend(); ++share) {
-    *share = std::min(*share, left);
-    left -= *share;
+  for (Index longest = std::ssize(room) - 1; longest >= 0; --longest) {
+    room[longest] = std::min(room[longest], left);
+    left -= room[longest];
   }
   std::array<std::vector<Index>, 2> halves;
   for (const Index k : variables) {
