@@ -5,7 +5,7 @@ import warnings
 import numpy as np
 import pytest
 import scipy.sparse as sp
-from linear_truth import KINKED, assert_optimal, make, sample
+from linear_truth import objective_and_gap, sample
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.base import clone, is_classifier
 from sklearn.exceptions import ConvergenceWarning
@@ -127,12 +127,16 @@ def test_a_fit_on_few_rows_that_is_cut_short_reports_the_model_it_returns():
         assert not model.result_.success or objective < 1.0002 * 1e4 * (y[4] - y[5]) ** 2 / 2
 
 
-@pytest.mark.parametrize("name", KINKED)
-def test_few_rows_of_very_different_lengths_are_solved(name):
-    X, y = sample(name, 40, 1500)
-    X *= np.logspace(-1, 5, 40)[:, None]
-    model = make(name, max_iter=150).fit(X, y)
-    assert_optimal(model, X, y)
+def test_few_rows_that_their_products_cannot_tell_apart_are_solved():
+    X, y = sample("svr", 33, 2500)
+    X *= 1e5
+    X[0] = X[1] + 1e-7
+    weights = np.logspace(-4, 4, 33)
+    model = po.LinearSVR(epsilon=0.1).fit(X, y, weights)
+    objective, gap = objective_and_gap(model, X, y, weights)
+    assert model.result_.success
+    assert gap <= model.tol
+    assert_allclose(model.result_.fun, objective, rtol=1e-6)
 
 
 def test_a_hopeless_fit_on_few_rows_ends_by_itself():
