@@ -9,6 +9,7 @@ from linear_truth import objective_and_gap, sample
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.base import clone, is_classifier
 from sklearn.exceptions import ConvergenceWarning
+from svm_truth import svm_truth
 
 import pyoptim as po
 
@@ -146,3 +147,24 @@ def test_a_hopeless_fit_on_few_rows_ends_by_itself():
     with pytest.warns(ConvergenceWarning, match="rounding floor"):
         model = po.LinearSVR(C=1e4, fit_intercept=False, tol=1e-6).fit(X + 1e5, y)
     assert model.result_.optimality < 1e-2
+
+
+@pytest.mark.parametrize("kernel", ["linear", "poly", "rbf", "sigmoid"])
+@pytest.mark.parametrize("kind", ["SVC", "NuSVR", "OneClassSVM"])
+@pytest.mark.parametrize("form", [np.array, np.float32])
+def test_a_kernel_on_few_rows_is_optimal_and_as_from_the_tiles(kernel, kind, form):
+    X, y = few_rows()
+    X[5], weights = X[4], np.arange(40.0) % 3
+    X, y = form(X), np.arange(40) % 4 if kind == "SVC" else y
+    model = getattr(po, kind)(kernel=kernel, gamma=3e-5, tol=1e-7)
+    found, expected = (clone(model).fit(rows, y, weights) for rows in (X, sp.csr_array(X)))
+    assert svm_truth(found, X, y, weights)[0] <= 1e-7
+    method = "predict" if kind == "NuSVR" else "decision_function"
+    assert_allclose(getattr(found, method)(X), getattr(expected, method)(X), atol=1e-5)
+
+
+def test_few_rows_far_apart_keep_their_near_twins():
+    X, y = few_rows()
+    X = 1e4 * X
+    X[20:] = X[:20] + 0.02 * np.random.default_rng(5).normal(size=(20, 3000))
+    assert svm_truth(po.SVR(gamma=1, tol=1e-7).fit(X, y), X, y, np.ones(40))[0] <= 1e-7

@@ -23,6 +23,10 @@ struct KernelFunction {
   /// Refuses bad parameters. `balanced` says that the coefficients sum to zero.
   KernelFunction(const Kernel& kernel, bool balanced);
 
+  [[nodiscard]] double own_term(double squared_norm, double sparse_one_norm) const {
+    if (shape.curve != simd::Curve::exponential) return 0;
+    return shape.measure == simd::Measure::product ? squared_norm / 2 : sparse_one_norm;
+  }
   [[nodiscard]] Sensitivity sensitivity(const RowSize& row) const;
 
   /// Whether values on that row stay well inside the range of T, and are more than noise.

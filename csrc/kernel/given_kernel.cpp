@@ -117,41 +117,45 @@ class CalledColumns final : public KernelColumns<double> {
   Buffer<double> values_;
 };
 
-/// A callback's whole matrix, of which it is asked for one half.
-class TabulatedKernel final : public KernelMatrix<double> {
+class TableKernel final : public KernelMatrix<double> {
  public:
-  TabulatedKernel(const KernelCallback& callback, Indices order, const Team& team)
-      : ids_(index_range(0, std::ssize(order))), values_(std::ssize(order) * stride()) {
-    constexpr Index band = 192;
-    CalledColumns called(callback, order);
-    std::vector<double*> lines;
-    for (Index first = 0; first < std::ssize(ids_); first += band) {
-      team.poll();
-      const Indices rows = slice(Indices(ids_), first, band);
-      double* block = &values_[first * stride()];
-      called.assign(Indices(ids_).first(first + rows.size()), team);
-      called.values(rows, block, stride(), 0);
-      simd::routines<double>().scatter_columns({block, std::ssize(rows), stride()}, first,
-                                               lines.data(), first);
-      for (const Index row : rows) lines.push_back(&values_[row * stride()]);
-    }
-  }
+  TableKernel(Buffer<double> values, Index size, Index stride)
+      : values_(std::move(values)),
+        view_{values_.data(), size, size, stride},
+        ids_(index_range(0, size)) {}
 
   [[nodiscard]] KernelCost cost() const override { return stored_cost; }
   [[nodiscard]] std::unique_ptr<KernelColumns<double>> columns(
       const Team& /*team*/) const override {
-    const DenseView<double> view{values_.data(), std::ssize(ids_), std::ssize(ids_), stride()};
-    return std::make_unique<StoredColumns<double>>(view, ids_);
+    return std::make_unique<StoredColumns<double>>(view_, ids_);
   }
 
  private:
-  [[nodiscard]] Index stride() const {
-    return RowCache<double>::padded_bytes(std::ssize(ids_)) / Index{sizeof(double)};
-  }
-
-  std::vector<Index> ids_;
   Buffer<double> values_;
+  DenseView<double> view_;
+  std::vector<Index> ids_;
 };
+
+/// A callback's whole matrix, of which it is asked for one half.
+Buffer<double> tabulate(const KernelCallback& callback, Indices order, Index stride,
+                        const Team& team) {
+  constexpr Index band = 192;
+  const std::vector<Index> ids = index_range(0, std::ssize(order));
+  Buffer<double> values(std::ssize(ids) * stride);
+  CalledColumns called(callback, order);
+  std::vector<double*> lines;
+  for (Index first = 0; first < std::ssize(ids); first += band) {
+    team.poll();
+    const Indices rows = slice(Indices(ids), first, band);
+    double* block = &values[first * stride];
+    called.assign(Indices(ids).first(first + rows.size()), team);
+    called.values(rows, block, stride, 0);
+    simd::routines<double>().scatter_columns({block, std::ssize(rows), stride}, first, lines.data(),
+                                             first);
+    for (const Index row : rows) lines.push_back(&values[row * stride]);
+  }
+  return values;
+}
 
 template <class T>
 std::unique_ptr<KernelMatrix<double>> stored_kernel(const DenseView<T>& matrix, Indices order,
@@ -175,13 +179,20 @@ std::unique_ptr<KernelMatrix<double>> precomputed_kernel(const MatrixView& matri
   return stored_kernel(std::get<DenseView<double>>(matrix), order, team);
 }
 
+std::unique_ptr<KernelMatrix<double>> table_kernel(Buffer<double> values, Index size,
+                                                   Index stride) {
+  return std::make_unique<TableKernel>(std::move(values), size, stride);
+}
+
 std::unique_ptr<KernelMatrix<double>> callback_kernel(KernelCallback callback, Indices order,
                                                       Index budget_bytes, const Team& team) {
   // Up to here, SMO would ask for about half of the values anyway, and in far more calls.
   constexpr Index most_tabulated = 4096;
   const Index size = std::ssize(order);
-  if (size <= most_tabulated && size * RowCache<double>::padded_bytes(size) <= budget_bytes) {
-    return std::make_unique<TabulatedKernel>(callback, order, team);
+  const Index row_bytes = RowCache<double>::padded_bytes(size);
+  if (size <= most_tabulated && size * row_bytes <= budget_bytes) {
+    const Index stride = row_bytes / Index{sizeof(double)};
+    return table_kernel(tabulate(callback, order, stride, team), size, stride);
   }
   return std::make_unique<GivenKernel<CalledColumns, KernelCallback>>(
       std::move(callback), order, KernelCost{100, 2048, 512, 1, 1, true});

@@ -69,7 +69,13 @@ std::vector<double> centre_products(const MatrixView& data, Indices rows, const 
   const std::vector<Element>& centre = layout.centre();
   std::vector<double> products(rows.size());
   RowReader reader(data);
+  const auto& simd = simd::routines<double>();
   for (Index i = 0; i < std::ssize(rows) && !centre.empty(); ++i) {
+    if (!layout.sparse()) {
+      const double* whole = layout.dense_centre();
+      products[i] = simd.dot_row(reader.dense(rows[i]), whole, whole, layout.width());
+      continue;
+    }
     auto shift = centre.begin();
     for_each_centred(reader.nonzeros(rows[i]), centre, [&](Index column, double value) {
       while (shift != centre.end() && shift->column < column) ++shift;

@@ -8,11 +8,6 @@ namespace {
 
 constexpr Index rows_per_task = 128;
 
-double own_term(const simd::KernelShape& shape, double squared_norm, double sparse_one_norm) {
-  if (shape.curve != simd::Curve::exponential) return 0;
-  return shape.measure == simd::Measure::product ? squared_norm / 2 : sparse_one_norm;
-}
-
 template <class T, class Visit>
 void for_each_difference(const simd::Entry<T>* x, const simd::Entry<T>* x_end,
                          const simd::Entry<T>* z, const simd::Entry<T>* z_end, const Visit& visit) {
@@ -88,7 +83,7 @@ void PreparedRows<T>::assign_dense(const MatrixView& data, Indices rows, Index b
       routines_->map_doubles(reader.dense(rows[i]), {centre}, function.scale, width, out);
     }
     const double norm = routines_->row_norm(out, nullptr, nullptr, width);
-    sizes_[i] = {norm, own_term(function.shape, norm, 0), width};
+    sizes_[i] = {norm, function.own_term(norm, 0), width};
   }
 }
 
@@ -141,7 +136,7 @@ void PreparedRows<T>::assign_sparse(const MatrixView& data, Indices rows, Index 
     bounds.push_back(std::ssize(entries));
     entries.insert(entries.end(), rare.begin(), rare.begin() + rare_count);
     bounds.push_back(std::ssize(entries));
-    sizes_[i] = {squares, own_term(function.shape, squares, one_norm), static_cast<Index>(count)};
+    sizes_[i] = {squares, function.own_term(squares, one_norm), static_cast<Index>(count)};
   }
 }
 

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "base/errors.hpp"
+#include "kernel/few_rows.hpp"
 #include "kernel/given_kernel.hpp"
 #include "kernel/symmetry.hpp"
 
@@ -31,10 +32,15 @@ TrainingKernel::TrainingKernel(const MatrixView& data, const Kernel& kernel,
 void TrainingKernel::use_features(const Kernel& kernel, bool balanced, const Team& team) {
   require_finite(data_, team);
   layout_.emplace(data_, order_, KernelFunction(kernel, balanced));
-  exact_ = std::make_unique<FeatureKernel<double>>(data_, order_, layout_.value());
   if (kernel.type == KernelType::linear) {
     centre_products_ = centre_products(data_, order_, layout_.value());
   }
+  exact_ = few_rows_kernel(data_, order_, layout_.value(), rounding_, team);
+  if (exact_) {
+    layout_.reset();
+    return;
+  }
+  exact_ = std::make_unique<FeatureKernel<double>>(data_, order_, layout_.value());
   const auto measure = [&](auto& matrix) {
     rounding_.clear();
     return measure_rows(matrix.keep_rows(team), std::ssize(order_), layout_.value().function(),

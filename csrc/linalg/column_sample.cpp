@@ -1,6 +1,7 @@
 #include "linalg/column_sample.hpp"
 
 #include <algorithm>
+#include <array>
 #include <bit>
 
 #include "base/random.hpp"
@@ -9,6 +10,28 @@
 
 namespace pyoptim {
 namespace {
+
+constexpr Index fewest_rows = 7;
+
+/// It reorders them. The fewest that a sample has are sorted without branches.
+double median_of(std::span<double> values) {
+  const Index count = std::ssize(values);
+  if (count != fewest_rows) {
+    std::ranges::nth_element(values, values.begin() + (count / 2));
+    return values[count / 2];
+  }
+  std::array<double, fewest_rows> sorted{};
+  for (Index size = 0; size < fewest_rows; ++size) {
+    double carried = values[size];
+    for (Index k = 0; k < size; ++k) {
+      const double larger = std::max(sorted[k], carried);
+      sorted[k] = std::min(carried, sorted[k]);
+      carried = larger;
+    }
+    sorted[size] = carried;
+  }
+  return sorted[fewest_rows / 2];
+}
 
 /// `values` holds the column's non-zeros, and is used up.
 SampledColumn describe(Index column, std::vector<double>& values, Index rows) {
@@ -19,8 +42,7 @@ SampledColumn describe(Index column, std::vector<double>& values, Index rows) {
   SampledColumn described{column, 0, mean, squares / static_cast<double>(rows), nonzeros, nonzeros};
   if (2 * nonzeros > rows) {
     values.resize(rows);
-    std::ranges::nth_element(values, values.begin() + (rows / 2));
-    described.median = values[rows / 2];
+    described.median = median_of(values);
     described.off_median = rows - std::ranges::count(values, described.median);
   }
   return described;
@@ -83,7 +105,8 @@ ColumnSample draw(const MatrixView& matrix, Indices rows, Index count) {
 
 ColumnSample sample_columns(const MatrixView& matrix, Indices rows) {
   const Index available = std::ssize(rows);
-  return draw(matrix, rows, std::min(available, std::clamp<Index>(available / 32, 7, 127)));
+  return draw(matrix, rows,
+              std::min(available, std::clamp<Index>(available / 32, fewest_rows, 127)));
 }
 
 ColumnSample describe_columns(const MatrixView& sample) {

@@ -71,7 +71,7 @@ class GradientDescent(_FirstOrder):
     ----------
     step : float or step rule, optional
         By default a line search finds each step, on variables scaled by their curvature, and the
-        method is accelerated, with restarts. With `update` or `average`, steps are instead found
+        method sets its own momentum. With `update` or `average`, steps are instead found
         as in `SubgradientDescent`.
     update : Momentum or Adam, optional
         Replaces the plain update.

@@ -30,7 +30,8 @@ struct LeastSquaresFit {
   /// `rank` rows, by columns, with the singular values of the centred and weighted matrix.
   std::vector<double> factor;
   /// The objective is the weighted mean squared error, summed over targets. The optimality is the
-  /// relative size of the last correction, or of the gradient after an iterative solve.
+  /// relative size of the last correction, or an estimate of it where none was needed, or the size
+  /// of the gradient after an iterative solve.
   Summary summary;
 };
 
