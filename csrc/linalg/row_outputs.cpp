@@ -20,19 +20,13 @@ void multiply_one(const Rows& rows, const DenseView<T>& view, Indices members, I
 template <Sparse View>
 void multiply_one(const Rows&, const View& view, Indices members, Index count,
                   const double* weights, double* out) {
-  constexpr Index most_in_cache = 2'000'000;
-  const auto each = [&]<Next Following>() {
+  with_next(view.offsets[view.rows], [&]<Next Following>() {
     for (Index k = 0; k < count; ++k) {
       const Index begin = view.offsets[members[k]];
       const Index length = view.offsets[members[k] + 1] - begin;
       out[k] = sparse_dot<Following>(view.values + begin, view.indices + begin, length, weights);
     }
-  };
-  if (view.offsets[view.rows] > most_in_cache) {
-    each.template operator()<Next::soon_after>();
-  } else {
-    each.template operator()<Next::anywhere>();
-  }
+  });
 }
 
 template <class T>

@@ -19,6 +19,18 @@ DoublePair pair_at(const T* values) {
 /// How the next call's entries lie: anywhere, or soon after these, where they are then prefetched.
 enum class Next : std::uint8_t { anywhere, soon_after };
 
+/// Calls `body` with what suits a pass in order over that many entries. While they stay in the
+/// cache, prefetches only cost time.
+template <class Body>
+void with_next(Index entries, const Body& body) {
+  constexpr Index most_in_cache = 2'000'000;
+  if (entries > most_in_cache) {
+    body.template operator()<Next::soon_after>();
+  } else {
+    body.template operator()<Next::anywhere>();
+  }
+}
+
 /// `weights` is anything that a column indexes.
 ///
 /// Here and below, the last four entries are taken together even where some are taken twice. A

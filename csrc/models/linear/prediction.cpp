@@ -177,6 +177,13 @@ class Scorer {
 
   template <class T, class Column>
   void multiply(const CsrView<T, Column>& view, Index first, Index count, double* scores) const {
+    with_next(view.offsets[view.rows],
+              [&]<Next Following>() { by_entries<Following>(view, first, count, scores); });
+  }
+
+  template <Next Following, class View>
+  void by_entries(const View view, Index first, Index count, double* scores) const {
+    using T = std::remove_cvref_t<decltype(*view.values)>;
     const auto by_outputs = simd::routines<T>().sparse_outputs;
     const Index stored = view.offsets[view.rows];
     for (Index i = first; i < first + count; ++i, scores += outputs_) {
@@ -190,9 +197,8 @@ class Scorer {
         continue;
       }
       for (Index k = 0; k < outputs_; ++k) {
-        scores[k] =
-            sparse_dot<Next::soon_after>(view.values + begin, view.indices + begin, end - begin,
-                                         CheckedWeights{this, weights_of(k), columns_, i});
+        scores[k] = sparse_dot<Following>(view.values + begin, view.indices + begin, end - begin,
+                                          CheckedWeights{this, weights_of(k), columns_, i});
       }
     }
   }
