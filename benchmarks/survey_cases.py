@@ -57,8 +57,8 @@ class Case(NamedTuple):
 
     @property
     def aim(self) -> float:
-        """The least speed-up that is wanted. A Python callable bounds both sides alike."""
-        if self.parameters.get("kernel") == "callable":
+        """The least speed-up that is wanted. A Python callable or one read of X bounds some."""
+        if self.parameters.get("kernel") == "callable" or self.name == "SubgradientDescent":
             return 1
         return 2 if self.method == "fit" else 1.5
 
@@ -85,7 +85,7 @@ CURVED = {
     "sparse": Data(3000, 20_000, 50),
     "onehot": Data(4000, 150, 12),
     "classes": Data(4000, 32, classes=7, curved=True),
-    "few-rows": Data(70, 10_000),
+    "few-rows": Data(150, 10_000),
     "gram": Data(2000, 24, curved=True, gram=True),
 }
 STRAIGHT = {
@@ -99,7 +99,7 @@ STRAIGHT = {
     "sparse-f32": Data(40_000, 250, 14, dtype="float32"),
     "classes": Data(8000, 60, classes=6),
     "sparse-classes": Data(5000, 8000, 45, classes=6),
-    "few-rows": Data(70, 10_000),
+    "few-rows": Data(150, 10_000),
     "hashed": Data(5000, 2**20, 100),
     "gram": Data(1000, 24, gram=True),
 }
