@@ -8,7 +8,8 @@ from scipy.special import softmax
 
 from pyoptim import _core
 from pyoptim._controls import Controls
-from pyoptim._inputs import as_matrix, encode_labels
+from pyoptim._inputs import as_matrix
+from pyoptim._labels import encode_labels
 
 
 def wide_indices(X):

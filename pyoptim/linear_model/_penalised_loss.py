@@ -17,10 +17,9 @@ from pyoptim._inputs import (
     check_point,
     check_vector,
     check_weights,
-    encode_labels,
     seed_of,
-    weigh_classes,
 )
+from pyoptim._labels import encode_labels, weigh_classes
 from pyoptim._parameters import (
     BOOLEAN,
     NON_NEGATIVE,

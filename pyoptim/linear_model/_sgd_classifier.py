@@ -10,7 +10,8 @@ from scipy.special import log_expit, log_softmax
 from sklearn.utils.metaestimators import available_if
 
 from pyoptim import _core
-from pyoptim._inputs import check_vector, check_weights, encode_labels, weigh_classes
+from pyoptim._inputs import check_vector, check_weights
+from pyoptim._labels import encode_labels, weigh_classes
 from pyoptim._parameters import CLASS_WEIGHT, Rule, one_of
 from pyoptim._remote import by_chunk
 from pyoptim.linear_model._prediction import LinearClassifier

@@ -9,7 +9,8 @@ from sklearn.exceptions import NotFittedError
 from sklearn.utils.metaestimators import available_if
 
 from pyoptim import _core
-from pyoptim._inputs import check_vector, encode_labels
+from pyoptim._inputs import check_vector
+from pyoptim._labels import encode_labels
 from pyoptim._parameters import BOOLEAN, CLASS_WEIGHT, RANDOM_STATE, one_of
 from pyoptim._remote import ScoresByChunk, by_chunk
 from pyoptim.svm._machine import KernelMachine

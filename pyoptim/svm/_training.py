@@ -11,13 +11,8 @@ from numpy.typing import NDArray
 from pyoptim import _core
 from pyoptim._controls import Controls, fit_controls, quiet_controls
 from pyoptim._folds import take
-from pyoptim._inputs import (
-    NO_WEIGHTS,
-    as_matrix,
-    check_training_data,
-    describe_features,
-    weigh_classes,
-)
+from pyoptim._inputs import NO_WEIGHTS, as_matrix, check_training_data, describe_features
+from pyoptim._labels import weigh_classes
 from pyoptim._remote import refuse_dask
 from pyoptim.objectives import Vector
 from pyoptim.solvers._smo import smo_options
