@@ -2,22 +2,18 @@
 
 #include "kernel/given_kernel.hpp"
 #include "linalg/gram_matrix.hpp"
+#include "linalg/rows.hpp"
 
 namespace pyoptim {
 namespace {
 
 Table scaled_products(const MatrixView& data, Indices order, const Layout& layout,
                       const Team& team) {
-  const auto& simd = simd::routines<double>();
+  const Rows all = Rows::of_sound(data);
   const BlockSource source = [&](Interval rows, Interval columns, double* out) {
-    const simd::ColumnMap map{layout.dense_centre() + columns.begin};
     for (Index i = rows.begin; i < rows.end; ++i, out += columns.size()) {
-      const auto read = [&](const auto* row) {
-        if (row != nullptr)
-          map_row(simd, row + columns.begin, map, layout.function().scale, columns.size(), out);
-      };
-      read(contiguous_row<float>(data, order[i]));
-      read(contiguous_row<double>(data, order[i]));
+      all.read_dense(order[i], columns.begin, columns.size(), layout.dense_centre() + columns.begin,
+                     layout.function().scale, out);
     }
   };
   return gram_of_rows(std::ssize(order), layout.width(), source, team);

@@ -93,7 +93,7 @@ void require_no_underflow(const Moments& moments, Indices names) {
   for (Index j = 0; j < std::ssize(moments.means); ++j) {
     const double mean = moments.means[j];
     require(mean == 0 || (mean * mean) + moments.variances[j] > 1e-300, "The squares of column ",
-            names.empty() ? j : names[j], " underflow. Scale it up, or add an L2 penalty.");
+            name_of(names, j), " underflow. Scale it up, or add an L2 penalty.");
   }
 }
 

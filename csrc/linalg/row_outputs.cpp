@@ -2,7 +2,7 @@
 
 #include <array>
 
-#include "linalg/sparse_products.hpp"
+#include "linalg/typed_rows.hpp"
 
 namespace pyoptim {
 namespace {
@@ -44,15 +44,9 @@ void add_one(const Rows& rows, const DenseView<T>& view, Indices members, const 
 }
 
 template <Sparse View>
-void add_one(const Rows&, const View& view, Indices members, const double* slopes, double* sums) {
-  for (Index k = 0; k < std::ssize(members); ++k) {
-    if (slopes[k] == 0) continue;
-    const Index begin = view.offsets[members[k]];
-    const Index length = view.offsets[members[k] + 1] - begin;
-    sparse_add(
-        view.values + begin, view.indices + begin, length, slopes[k], [](Index) { return 1.0; },
-        sums);
-  }
+void add_one(const Rows& rows, const View& view, Indices members, const double* slopes,
+             double* sums) {
+  TypedRows(rows, view).add_each(members, slopes, 1, sums, nullptr);
 }
 
 }  // namespace

@@ -16,6 +16,9 @@ inline void add_scaled(double factor, std::span<const double> values, std::span<
   for (Index k = 0; k < std::ssize(values); ++k) sums[k] += factor * values[k];
 }
 
+/// The caller's number for a column. `names` is empty unless some columns have been left out.
+inline Index name_of(Indices names, Index column) { return names.empty() ? column : names[column]; }
+
 template <class T>
 void append(std::vector<T>& all, const std::vector<T>& more) {
   all.insert(all.end(), more.begin(), more.end());

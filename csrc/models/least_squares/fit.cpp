@@ -26,14 +26,20 @@ Solution solve(const Problem& problem, const Team& team) {
   return too_large ? solve_iteratively(problem, team) : solve_by_columns(problem, team);
 }
 
+Problem pose(const MatrixView& matrix, const DenseView<double>& targets, const WeightedRows& rows,
+             const LeastSquaresOptions& options, const Team& team) {
+  if (auto posed = pose_in_one_pass(matrix, targets, rows, options, team)) return std::move(*posed);
+  return {{matrix, rows, options.fit_intercept, team},
+          {targets, rows, options.fit_intercept, team},
+          options};
+}
+
 LeastSquaresFit fit_present_columns(const MatrixView& matrix, const DenseView<double>& targets,
                                     const WeightedRows& rows, const LeastSquaresOptions& options,
                                     const Team& team) {
   const Rows all(matrix, team);
   const PresentColumns present(all, team);
-  const Problem problem{{present.rows().view(), rows, options.fit_intercept, team},
-                        {targets, rows, options.fit_intercept, team},
-                        options};
+  const Problem problem = pose(present.rows().view(), targets, rows, options, team);
   LeastSquaresFit fit =
       in_callers_units(problem, solve_iteratively(problem, team), present.columns());
   fit.coefficients = present.widened(fit.coefficients);
@@ -67,7 +73,7 @@ LeastSquaresFit in_callers_units(const Problem& problem, Solution solution, Indi
     for (Index j = 0; j < design.columns(); ++j) {
       const double weight = std::ldexp(solution.trials.weights(j, t),
                                        std::ilogb(design.scales[j]) - std::ilogb(scale));
-      require(std::isfinite(weight), "The coefficient of column ", names.empty() ? j : names[j],
+      require(std::isfinite(weight), "The coefficient of column ", name_of(names, j),
               " overflows. Bring X and y to more moderate scales.");
       fit.coefficients.push_back(weight);
     }
@@ -104,13 +110,7 @@ LeastSquaresFit fit_least_squares(const MatrixView& matrix, const DenseView<doub
       targets.rows * column_count(matrix) > least_squares::most_sparse_cells) {
     return least_squares::fit_present_columns(matrix, targets, rows, options, team);
   }
-  auto posed = least_squares::pose_in_one_pass(matrix, targets, rows, options, team);
-  const least_squares::Problem problem = posed ? std::move(*posed)
-                                               : least_squares::Problem{
-                                                     {matrix, rows, options.fit_intercept, team},
-                                                     {targets, rows, options.fit_intercept, team},
-                                                     options,
-                                                 };
+  const auto problem = least_squares::pose(matrix, targets, rows, options, team);
   return least_squares::in_callers_units(problem, least_squares::solve(problem, team));
 }
 

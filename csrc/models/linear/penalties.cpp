@@ -48,7 +48,7 @@ Coordinates::Coordinates(Shards& shards, const LinearOptions& options, const Ext
     for (Index j = 0; j < columns; ++j) {
       const double shift = sums[j] / total_weight;
       const double variance = (sums[columns + j] / total_weight) - (shift * shift);
-      require(std::isfinite(variance), "The squares of column ", extent.name_of(j),
+      require(std::isfinite(variance), "The squares of column ", name_of(extent.names, j),
               " overflow. Scale it down.");
       cancelled = cancelled || shift * shift > 10 * variance;
       centre_[j] += shift;

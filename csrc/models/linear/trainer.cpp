@@ -139,7 +139,7 @@ class Trainer {
   [[noreturn]] void refuse_scale(double C) const {
     const Point sums = shards_->deviations(Point(extent_.columns));
     const auto largest = std::max_element(sums.begin() + extent_.columns, sums.end());
-    refuse("Column ", extent_.name_of(largest - sums.begin() - extent_.columns),
+    refuse("Column ", name_of(extent_.names, largest - sums.begin() - extent_.columns),
            " is on a scale of ", std::sqrt(*largest / total_), ", where with C=", C,
            " the penalty is lost in the rounding of the losses. Scale the data down, or lower C.");
   }

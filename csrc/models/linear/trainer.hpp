@@ -24,8 +24,6 @@ struct Extent {
   std::span<const double> class_weights;
   /// The caller's numbers for the columns, if empty ones have been left out.
   Indices names = {};  // NOLINT(readability-redundant-member-init): may be left out
-
-  [[nodiscard]] Index name_of(Index column) const { return names.empty() ? column : names[column]; }
 };
 
 /// Refuses options, values of C and a start that do not suit the data.

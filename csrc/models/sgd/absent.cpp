@@ -54,7 +54,6 @@ AbsentColumns::AbsentColumns(const Rows& rows, Index problems, SgdState& state,
                              const SgdOptions& options, const Team& team)
     : options_(&options),
       team_(&team),
-      width_(rows.columns()),
       problems_(problems),
       present_(rows, team, centred_columns(state.columns, options)),
       any_weight_(!state.iterates.empty()),
@@ -62,7 +61,7 @@ AbsentColumns::AbsentColumns(const Rows& rows, Index problems, SgdState& state,
       moments_(std::exchange(state.columns, {})) {
   for (Index problem = 0; problem < problems; ++problem) {
     for (const Index j : present_.columns()) places_.push_back((problem * stride()) + j);
-    if (options.fit_intercept) places_.push_back((problem * stride()) + width_);
+    if (options.fit_intercept) places_.push_back((problem * stride()) + width());
   }
   if (any_weight_) state.iterates = take_out(weights_, places_);
   grow_with_zeros(weights_, problems * stride());
@@ -73,8 +72,8 @@ AbsentColumns::AbsentColumns(const Rows& rows, Index problems, SgdState& state,
 
 GainTotals AbsentColumns::count_to(double rows, const GainRule& rule) {
   rule_ = rule;
-  grow_with_zeros(moments_.means, width_);
-  grow_with_zeros(moments_.variances, width_);
+  grow_with_zeros(moments_.means, width());
+  grow_with_zeros(moments_.variances, width());
   const double share = (rows - std::exchange(moments_.count, rows)) / rows;
   const auto count_block = [&, share](Index first, Index count) {
     double* __restrict means = &moments_.means[first];
@@ -84,7 +83,7 @@ GainTotals AbsentColumns::count_to(double rows, const GainRule& rule) {
     return rule.fill(means, variances, std::span(gains).first(count));
   };
   GainTotals totals;
-  for (const GainTotals& part : by_blocks(width_, *team_, count_block)) totals.add(part);
+  for (const GainTotals& part : by_blocks(width(), *team_, count_block)) totals.add(part);
   return totals;
 }
 
@@ -118,7 +117,7 @@ std::vector<Assessment> AbsentColumns::pay(const StepPlan& plan, Index t, Index 
       return Assessment{regularizer.value(paid), largest_magnitude(paid)};
     };
     double largest = 0;
-    for (const auto& [value, magnitude] : by_blocks(width_, *team_, pay_block)) {
+    for (const auto& [value, magnitude] : by_blocks(width(), *team_, pay_block)) {
       found[problem].value += value;
       largest = std::max(largest, magnitude);
     }

@@ -17,7 +17,7 @@ class AbsentColumns {
 
   [[nodiscard]] const Rows& present_rows() const { return present_.rows(); }
   [[nodiscard]] Indices present_columns() const { return present_.columns(); }
-  [[nodiscard]] Index width() const { return width_; }
+  [[nodiscard]] Index width() const { return present_.width(); }
 
   /// Counts zeros into their moments, up to that many rows.
   GainTotals count_to(double rows, const GainRule& rule);
@@ -29,12 +29,11 @@ class AbsentColumns {
 
  private:
   [[nodiscard]] Index stride() const {
-    return width_ + static_cast<Index>(options_->fit_intercept);
+    return width() + static_cast<Index>(options_->fit_intercept);
   }
 
   const SgdOptions* options_;
   const Team* team_;
-  Index width_;
   Index problems_;
   PresentColumns present_;
   bool any_weight_;

@@ -26,17 +26,12 @@ class Conjugates {
     if (first_slope >= 0 || !std::isfinite(first_slope)) return std::nullopt;
     Point& x = *x_;
     const double ridge = regularizer_->curvature();
-    const LinePoint penalty{ridge * dot(x, direction_), ridge * dot(direction_, direction_)};
-    const auto look = [&](double step) {
-      const LinePoint own = sum_->look(step);
-      return LinePoint{own.slope + penalty.slope + (step * penalty.curvature),
-                       own.curvature + penalty.curvature};
-    };
+    const RidgeLine penalty{ridge * dot(x, direction_), ridge * dot(direction_, direction_)};
+    const auto look = [&](double step) { return penalty.added_to(sum_->look(step), step); };
     sum_->aim(direction_);
     const double step = find_level(look, first_slope, -0.01 * first_slope);
     LossValue there = sum_->settle(step);
-    const double rise =
-        (there.value - loss_.value) + (step * (penalty.slope + (step * penalty.curvature / 2)));
+    const double rise = (there.value - loss_.value) + penalty.rise(step);
     if (!(rise <= 1e-13 * loss_.value)) return std::nullopt;
     add_scaled(step, direction_, x);
     stride_ *= step;

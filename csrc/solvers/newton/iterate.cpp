@@ -47,21 +47,16 @@ double Iterate::follow(const Point& direction, double accuracy, bool trusted) {
     return 0;
   }
   const auto ridge = directions_->ridge();
-  LinePoint penalty;
+  RidgeLine penalty;
   for (Index j = 0; j < std::ssize(x_); ++j) {
     penalty.slope += ridge[j] * direction[j] * x_[j];
     penalty.curvature += ridge[j] * direction[j] * direction[j];
   }
   const auto rises = [&](const LossValue& there, double step) {
-    const double rise =
-        (there.value - loss_.value) + (step * (penalty.slope + (step * penalty.curvature / 2)));
+    const double rise = (there.value - loss_.value) + penalty.rise(step);
     return !(rise <= 1e-12 * (std::abs(loss_.value) + penalty_));
   };
-  const auto look = [&](double step) {
-    const LinePoint own = sum_->look(step);
-    return LinePoint{own.slope + penalty.slope + (step * penalty.curvature),
-                     own.curvature + penalty.curvature};
-  };
+  const auto look = [&](double step) { return penalty.added_to(sum_->look(step), step); };
 
   double step = 1;
   LossValue there;
