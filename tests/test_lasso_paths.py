@@ -2,21 +2,11 @@ import numpy as np
 import pytest
 import scipy.sparse as sp
 from lasso_truth import Truth, make_d, make_data
-from matplotlib.figure import Figure
 from numpy.testing import assert_allclose
 from sklearn import linear_model
 from sklearn.model_selection import GroupKFold, KFold, ShuffleSplit
 
-from pyoptim import (
-    ElasticNet,
-    ElasticNetCV,
-    Lasso,
-    LassoCV,
-    LogisticRegressionCV,
-    enet_path,
-    lasso_path,
-)
-from pyoptim.plot import regularization_path
+from pyoptim import ElasticNet, ElasticNetCV, Lasso, LassoCV, enet_path, lasso_path
 
 TIGHT = {"tol": 1e-12, "max_iter": 10**6}
 
@@ -102,24 +92,3 @@ def test_the_rule_of_one_standard_error():
 def test_bad_calls_are_named(call, words):
     with pytest.raises(ValueError, match=words):
         call(*make_d())
-
-
-def test_the_plot_shows_the_weights_and_the_errors():
-    X, y = make_d()
-    model = ElasticNetCV(l1_ratio=[0.2, 0.9], alphas=7).fit(X, y)
-    above, below = regularization_path(model, ax=Figure().subplots(2))
-    assert_allclose(above.lines[0].get_xdata(), model.alphas_[1])
-    assert_allclose(above.lines[1].get_ydata(), model.coef_path_.toarray()[:, 1])
-    assert_allclose(below.lines[0].get_ydata(), model.mse_path_[1].mean(axis=1))
-    assert below.lines[-1].get_xdata()[0] == model.alpha_
-
-    model = LogisticRegressionCV(Cs=[1, 0.1, 10]).fit(X, y > 0)
-    above, below = regularization_path(model, ax=Figure().subplots(2))
-    assert len(above.lines) == 3 + 1
-    assert_allclose(below.lines[0].get_ydata(), model.scores_.mean(axis=0)[0, [1, 0, 2]])
-
-    path = lasso_path(X, y, alphas=5)
-    (only,) = regularization_path(path, ax=Figure().subplots())
-    assert_allclose(only.lines[0].get_ydata(), path[1][0])
-    with pytest.raises(ValueError, match="fitted LassoCV"):
-        regularization_path(Lasso().fit(X, y))

@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 import scipy.sparse as sp
 import sklearn.svm
+from lasso_truth import make_d
 from matplotlib.figure import Figure
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.datasets import make_blobs
@@ -17,7 +18,14 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from pyoptim import SVC, SVCCV, SVRCV, OneClassSVM, plot
-from pyoptim.linear_model import LinearRegression
+from pyoptim.linear_model import (
+    ElasticNetCV,
+    Lasso,
+    LassoCV,
+    LinearRegression,
+    LogisticRegressionCV,
+    lasso_path,
+)
 from pyoptim.objectives import LeastSquares
 from pyoptim.solvers import CoordinateDescent, GradientDescent
 
@@ -62,11 +70,13 @@ def test_trajectory_draws_iterates_over_level_sets(ax):
         assert_allclose(values, level, rtol=1e-2)
 
 
-def test_a_diverging_path_leaves_the_frame(ax):
+@pytest.mark.parametrize("step", [0.2, 50])
+def test_a_diverging_path_leaves_the_frame(step, ax):
     with pytest.warns(match="Diverged"):
-        wild = recorded(step=0.2)
+        wild = recorded(step=step)
     plot.trajectory(OBJECTIVE, {"calm": recorded(), "wild": wild}, resolution=20, ax=ax)
     assert np.abs(ax.get_xlim()).max() < abs(wild.history.x[:, 0]).max() / 10
+    assert np.ptp(ax.get_xlim()) < 2 * np.ptp(ax.lines[0].get_xdata())
 
 
 def test_convergence_draws_the_excess_and_the_averaged_answer(ax):
@@ -76,6 +86,12 @@ def test_convergence_draws_the_excess_and_the_averaged_answer(ax):
     assert_allclose(ax.lines[0].get_xydata(), wanted)
     assert_allclose(ax.collections[0].get_offsets(), [[20, OBJECTIVE(run.x) - minimum]])
     assert ax.get_yscale() == "log"
+
+
+def test_convergence_of_a_fit_that_starts_at_its_optimum(ax):
+    plot.convergence(Lasso(1e6).fit(X, Y), quantity="optimality", ax=ax)
+    assert_array_equal(ax.lines[0].get_xydata(), [[0, 0]])
+    assert ax.get_yscale() == "linear"
 
 
 def test_convergence_gives_each_pair_of_classes_a_line(ax):
@@ -125,6 +141,13 @@ def test_a_classifier_that_is_no_svm_has_only_regions(ax):
     assert len(outlines(ax, "region")) == 3
     assert not outlines(ax, "margin")
     assert ax.get_legend_handles_labels()[1] == ["0", "1", "2"]
+
+
+def test_no_two_classes_share_a_colour(ax):
+    points, labels = make_blobs(60, centers=12, random_state=0)
+    plot.decision_boundary(SVC().fit(points, labels), points, labels, resolution=20, ax=ax)
+    classes = ax.get_legend_handles_labels()[0][:12]
+    assert len({tuple(item.get_facecolor()[0]) for item in classes}) == 12
 
 
 def test_support_vectors_in_a_pipeline_are_in_the_callers_units(ax):
@@ -180,6 +203,48 @@ def test_grid_scores_leaves_untried_settings_blank(ax):
     assert_array_equal(np.ma.getmaskarray(ax.images[0].get_array()), [[0, 0], [0, 1]])
 
 
+def test_grid_scores_tells_arrays_and_close_numbers_apart(ax):
+    grid = {"alphas": [np.array([1, 0.1]), np.array([9.0, 3])], "tol": [0.001, 0.001001]}
+    search = GridSearchCV(LassoCV(cv=2), grid, cv=2).fit(X, Y)
+    plot.grid_scores(search, x="tol", ax=ax)
+    assert_array_equal(ax.images[0].get_array().ravel(), search.cv_results_["mean_test_score"])
+    assert tick_texts(ax.xaxis) == ["0.001", "0.001001"]
+
+
+def test_a_path_shows_the_weights_and_the_errors():
+    X, y = make_d()
+    model = ElasticNetCV(l1_ratio=[0.2, 0.9], alphas=7).fit(X, y)
+    above, below = plot.regularization_path(model, ax=Figure().subplots(2))
+    assert_allclose(above.lines[0].get_xdata(), model.alphas_[1])
+    assert_allclose(above.lines[1].get_ydata(), model.coef_path_.toarray()[:, 1])
+    assert_allclose(below.lines[0].get_ydata(), model.mse_path_[1].mean(axis=1))
+    assert below.lines[-1].get_xdata()[0] == model.alpha_
+
+    model = LogisticRegressionCV(Cs=[1, 0.1, 10]).fit(X, y > 0)
+    above, below = plot.regularization_path(model, ax=Figure().subplots(2))
+    assert len(above.lines) == 3 + 1
+    assert_allclose(below.lines[0].get_ydata(), model.scores_.mean(axis=0)[0, [1, 0, 2]])
+
+    path = lasso_path(X, y, alphas=5)
+    (only,) = plot.regularization_path(path, ax=Figure().subplots())
+    assert_allclose(only.lines[0].get_ydata(), path[1][0])
+    with pytest.raises(ValueError, match="fitted LassoCV"):
+        plot.regularization_path(Lasso().fit(X, y))
+
+
+def test_a_path_of_several_classes_names_each_weights_class(ax):
+    model = LogisticRegressionCV(Cs=[0.1, 1], cv=2).fit(X, np.array(["a", "b", "c"])[Y])
+    plot.regularization_path(model, ax=ax)
+    lines, labels = ax.get_legend_handles_labels()
+    assert labels == [f"x{feature}, class {label}" for label in "abc" for feature in (0, 1)]
+    assert_allclose(lines[3].get_ydata(), model.coefs_paths_[:, 0, :, 1, 1].mean(axis=0))
+
+
+def test_a_path_of_one_alpha_is_drawn_as_dots(ax):
+    plot.regularization_path(lasso_path(X, Y, alphas=[0.01]), ax=ax)
+    assert [line.get_marker() for line in ax.lines] == ["o", "o"]
+
+
 @pytest.mark.parametrize(
     ("draw", "words"),
     [
@@ -195,6 +260,7 @@ def test_grid_scores_leaves_untried_settings_blank(ax):
         (lambda: plot.decision_boundary(SVC().fit(X, Y), OBJECTIVE.X), "X has 3"),
         (lambda: plot.decision_boundary(SVC().fit(X, Y), X, Y + 1), r"labels \[3\]"),
         (lambda: plot.decision_boundary(LinearRegression().fit(X, Y), X), "neither"),
+        (lambda: plot.regularization_path((np.ones(3), np.ones((2, 4, 3)))), "one target"),
         (lambda: plot.grid_scores(GridSearchCV(SVC(), {})), "fitted search"),
         (
             lambda: plot.grid_scores(GridSearchCV(SVC(), {"C": [1]}).fit(X, Y), x="nu"),

@@ -75,16 +75,17 @@ def decision_boundary(
         if values.min() < level < values.max():
             ax.contour(*plane, values.reshape(predicted.shape), [level], **style).set_gid(gid)
 
-    for place, (label, name) in enumerate(names.items()):
-        colour, region = f"C{place}", predicted == label
+    colours = _distinct_colours(len(names))
+    for colour, (label, name) in zip(colours, names.items(), strict=True):
+        region = predicted == label
         if region.any():
             ax.contourf(*plane, region, [0.5, 1.5], colors=colour, alpha=0.16).set_gid("region")
         own = points[labels == label]
         ax.scatter(own[:, 0], own[:, 1], s=14, color=colour, label=name, zorder=3)
     for side in _sides(model, queries, predicted):
         outline(side, 0, "boundary", colors=INK, linewidths=1.2)
-    for place, lead in enumerate(_leads(model, queries)):
-        outline(lead, 1, "margin", colors=f"C{place}", linewidths=1, linestyles="dashed")
+    for colour, lead in zip(colours, _leads(model, queries), strict=False):
+        outline(lead, 1, "margin", colors=colour, linewidths=1, linestyles="dashed")
     if len(support):
         ring: dict[str, Any] = {"facecolors": "none", "edgecolors": INK, "linewidths": 0.7}
         ax.scatter(support[:, 0], support[:, 1], s=60, label="support vectors", zorder=3, **ring)
@@ -92,6 +93,15 @@ def decision_boundary(
     ax.set(xlabel=first, ylabel=second)
     ax.legend(fontsize="small")
     return ax
+
+
+def _distinct_colours(count: int) -> list[str]:
+    """Return the style's own colours, unless there are too few and classes would share one."""
+    from matplotlib import colormaps, colors, rcParams
+
+    if count <= len(rcParams["axes.prop_cycle"].by_key().get("color", ())):
+        return [f"C{place}" for place in range(count)]
+    return [colors.to_hex(colour) for colour in colormaps["turbo"](np.linspace(0, 1, count))]
 
 
 def _dense(matrix: Any) -> NDArray[np.float64]:

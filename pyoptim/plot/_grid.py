@@ -55,7 +55,7 @@ def grid_scores(
     across, up = ticks[x], ticks[y] if y else [None]
 
     def cell(setting: Mapping[str, Any]) -> tuple[int, int]:
-        return up.index(setting.get(y)) if y else 0, across.index(setting.get(x))
+        return _place(setting.get(y), up) if y else 0, _place(setting.get(x), across)
 
     scores = np.full((len(up), len(across)), np.nan)
     for k, score in enumerate(results[f"mean_test_{metric}"]):
@@ -70,8 +70,8 @@ def grid_scores(
         row, column = cell(search.best_params_)
         corners = np.array([[-1, 1, 1, -1], [-1, -1, 1, 1]]) / 2 + [[column], [row]]
         ax.fill(*corners, fill=False, edgecolor="red", linewidth=2, clip_on=False, gid="best")
-    ax.set_xticks(range(len(across)), map(_short, across), rotation=45 * (len(across) > 7))
-    ax.set_yticks(range(len(up) if y else 0), map(_short, up if y else []))
+    ax.set_xticks(range(len(across)), _tick_labels(across), rotation=45 * (len(across) > 7))
+    ax.set_yticks(range(len(up) if y else 0), _tick_labels(up if y else []))
     ax.set(xlabel=x, ylabel=y)
     return ax
 
@@ -88,7 +88,18 @@ def _distinct(values: list[Any]) -> list[Any]:
     """Return numbers in order, then the rest as they come. Values need not be hashable."""
     numbers = sorted({value for value in values if isinstance(value, Real)})
     rest = [value for value in values if not isinstance(value, Real)]
-    return [*numbers, *(value for k, value in enumerate(rest) if rest.index(value) == k)]
+    return [*numbers, *(value for k, value in enumerate(rest) if _place(value, rest) == k)]
+
+
+def _place(value: Any, values: list[Any]) -> int:
+    """Return the first place of a value, which may be an array."""
+
+    def matches(other: Any) -> bool:
+        if isinstance(value, np.ndarray) or isinstance(other, np.ndarray):
+            return np.array_equal(value, other)
+        return value is other or bool(value == other)
+
+    return next(k for k, other in enumerate(values) if matches(other))
 
 
 def _pick_axes(ticks: Mapping[str, list[Any]], x: str | None, y: str | None) -> tuple[str, Any]:
@@ -123,5 +134,14 @@ def _draw_cells(ax: "Axes", scores: NDArray[np.float64], title: str) -> None:
         ax.text(column, row, f"{score:.3g}", color=ink, ha="center", va="center", size="x-small")
 
 
-def _short(value: Any) -> str:
-    return f"{float(f'{value:.3g}'):g}" if isinstance(value, float) else str(value)
+def _tick_labels(values: list[Any]) -> list[str]:
+    """Round to three digits, or to as many as tell the numbers apart."""
+    numbers = [value for value in values if isinstance(value, float)]
+    enough = (d for d in range(3, 17) if len({f"{n:.{d}g}" for n in numbers}) == len(numbers))
+    digits = next(enough, 17)
+
+    def rounded(number: float) -> str:
+        # The second format writes 1000 rather than 1e+03.
+        return f"{float(f'{number:.{digits}g}'):.{max(digits, 6)}g}"
+
+    return [rounded(value) if isinstance(value, float) else str(value) for value in values]

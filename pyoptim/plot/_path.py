@@ -26,6 +26,8 @@ class _Path(NamedTuple):
     """A row for each value, of what `measure` names."""
     measure: str = ""
     chosen: float = 0.0
+    classes: NDArray[Any] | None = None
+    """Which class each column belongs to, if the classes have weights of their own."""
 
 
 def regularization_path(
@@ -37,7 +39,8 @@ def regularization_path(
     ----------
     source : LassoCV, ElasticNetCV, LogisticRegressionCV or tuple
         A fitted search, drawn at its chosen `l1_ratio`, or what `lasso_path` or `enet_path`
-        returns. Only the 200 weights that grow largest are drawn.
+        returns. Only the 200 weights that grow largest are drawn. The axis is logarithmic, so
+        an alpha of 0 or an infinite C lies outside the picture.
     ax : Axes or pair of Axes, optional
         Where to draw the weights and, given a pair, the error. By default, a new figure.
 
@@ -53,10 +56,13 @@ def regularization_path(
     sizes = np.abs(path.weights).max(axis=0)
     shown = np.sort(np.argsort(-sizes)[: min(np.count_nonzero(sizes), MOST_LINES)])
     names = getattr(source, "feature_names_in_", None)
+    marker = "o" if np.count_nonzero(np.isfinite(values) & (values > 0)) == 1 else ""
     for column in shown:
         feature = path.features[column]
         label = f"x{feature}" if names is None else names[feature]
-        panels[0].plot(values, path.weights[order, column], label=label, linewidth=1)
+        if path.classes is not None:
+            label = f"{label}, class {path.classes[column]}"
+        panels[0].plot(values, path.weights[order, column], label=label, linewidth=1, marker=marker)
     if 0 < len(shown) <= MOST_NAMED_LINES:
         panels[0].legend(fontsize="small")
     panels[0].set_ylabel("weight")
@@ -64,7 +70,7 @@ def regularization_path(
         folds = path.folds[order]
         means, count = folds.mean(axis=1), folds.shape[1]
         errors = folds.std(axis=1) / np.sqrt(max(count - 1, 1))
-        panels[1].plot(values, means)
+        panels[1].plot(values, means, marker=marker)
         panels[1].fill_between(values, means - errors, means + errors, alpha=0.25)
         panels[1].set_ylabel(path.measure)
     for panel in panels:
@@ -89,6 +95,8 @@ def _panels(ax: Any, with_errors: bool) -> "tuple[Axes, ...]":
 def _read(source: Any) -> _Path:
     if isinstance(source, tuple):
         alphas, coefs = map(np.asarray, source[:2])
+        if coefs.ndim != 2:
+            raise ValueError(f"Expected the path of one target, but its weights are {coefs.shape}.")
         return _Path("alpha", alphas, coefs.T, np.arange(len(coefs)))
     if hasattr(source, "coef_path_"):
         ratios = np.atleast_1d(source.l1_ratio)
@@ -98,14 +106,16 @@ def _read(source: Any) -> _Path:
         used = np.unique(source.coef_path_.indices)
         weights = source.coef_path_[:, used].toarray()
         return _Path("alpha", alphas, weights, used, errors, "mean squared error", source.alpha_)
-    if hasattr(source, "coefs_paths_"):
+    if isinstance(getattr(source, "coefs_paths_", None), np.ndarray):
         k = np.abs(source.l1_ratios_ - source.l1_ratio_).argmin()
         # The mean over the folds, without the intercepts.
         means = source.coefs_paths_[:, k, :, :, : source.n_features_in_].mean(axis=0)
         features = np.tile(np.arange(source.n_features_in_), means.shape[1])
         weights = means.reshape(len(means), -1)
-        return _Path("C", source.Cs_, weights, features, source.scores_[:, k].T, "score", source.C_)
+        classes = source.classes_.repeat(source.n_features_in_) if means.shape[1] > 1 else None
+        scores = source.scores_[:, k].T
+        return _Path("C", source.Cs_, weights, features, scores, "score", source.C_, classes)
     raise ValueError(
-        "Expected a fitted LassoCV, ElasticNetCV or LogisticRegressionCV, or what lasso_path "
-        f"returns. Got {type(source).__name__}."
+        "Expected a fitted LassoCV, ElasticNetCV or LogisticRegressionCV of pyoptim's, or what "
+        f"lasso_path returns. Got {type(source).__name__}. Of a pipeline, pass the last step."
     )

@@ -62,10 +62,9 @@ def trajectory(
         )
 
     # A run that diverges would shrink everything else to a point, so it may leave the picture.
-    framed = [
-        path if results[label].fun <= results[label].history.fun[0] else path[:3]
-        for label, path in paths.items()
-    ]
+    calm = [label for label, result in results.items() if result.fun <= result.history.fun[0]]
+    first_points = 1 if calm else 3
+    framed = [path if label in calm else path[:first_points] for label, path in paths.items()]
     grid = grid_around(np.vstack([*framed, anchor])[:, pair], resolution)
     values = _values_on(grid, objective, anchor, pair)
     ax = axes_or_new(ax)
@@ -131,7 +130,8 @@ def convergence(
             ax.scatter(result.nit, result[quantity] - (minimum or 0), **style, **ANSWER_STYLE)
     name = {"fun": "objective", "optimality": "optimality"}[quantity]
     ax.set(xlabel="iteration", ylabel=name if minimum is None else "objective above its minimum")
-    if quantity == "optimality" or minimum is not None:
+    # A run that starts at the optimum has nothing to put on a log scale.
+    if (quantity == "optimality" or minimum is not None) and ax.dataLim.ymax > 0:
         ax.set_yscale("log")
     ax.grid(visible=True, color="0.92")
     _add_legend(ax)
@@ -144,7 +144,10 @@ def _results(runs: Any) -> dict[str, OptimizeResult]:
     labelled = runs if several else {"": runs}
     results = {str(label): getattr(run, "result_", run) for label, run in labelled.items()}
     if not results or not all(isinstance(result, OptimizeResult) for result in results.values()):
-        raise ValueError("runs must be a solver's result, a fitted estimator, or a dict of them.")
+        raise ValueError(
+            "runs must be a solver's result, a fitted estimator of pyoptim's, or a dict of them. "
+            "Of a pipeline, pass the last step."
+        )
     return results
 
 
