@@ -1,17 +1,17 @@
 """Steering the solvers, using them from SciPy, and what they refuse."""
 
-import _thread
 import pickle
 import re
-import threading
 
 import numpy as np
 import pytest
 import scipy.sparse as sp
 from numpy.testing import assert_allclose, assert_array_equal
+from process_tools import interrupted
 from scipy.optimize import Bounds, minimize, rosen, rosen_der
 from sklearn.base import clone
 from sklearn.exceptions import ConvergenceWarning
+from storage import untidy
 
 import pyoptim as po
 from pyoptim import _core
@@ -122,9 +122,7 @@ def test_limits_warn(solver):
 @each_slow_solver
 def test_ctrl_c(solver):
     solver, objective = endless(solver, max_time=20)
-    threading.Timer(0.05, _thread.interrupt_main).start()
-    with pytest.raises(KeyboardInterrupt):
-        solver.minimize(objective)
+    interrupted(lambda: solver.minimize(objective))
     assert not hasattr(solver, "result_")
 
 
@@ -185,12 +183,7 @@ def test_scipy_arguments():
 
 
 def test_untidy_sparse_rows():
-    halves = sp.csr_array(
-        (np.tile(X[:, ::-1] / 2, 2).ravel(), np.tile([2, 1, 0], 120), np.arange(61) * 6)
-    )
-    for array in (halves.data, halves.indices):
-        array.flags.writeable = False
-    result = po.CoordinateDescent().minimize(po.LeastSquares(halves, Y))
+    result = po.CoordinateDescent().minimize(po.LeastSquares(untidy(X, np.int64), Y))
     assert_allclose(result.x, np.linalg.lstsq(X, Y, rcond=None)[0], atol=1e-7)
 
 

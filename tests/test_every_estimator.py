@@ -20,6 +20,7 @@ from every_estimator import (
     values,
 )
 from numpy.testing import assert_allclose
+from storage import frozen, unaligned, untidy, wide_indices
 
 EXACT = [name for name in NAMES if name not in STOCHASTIC]
 SINGLE_FITS = [name for name in EXACT if name not in SEARCHES]
@@ -27,32 +28,6 @@ SINGLE_FITS = [name for name in EXACT if name not in SEARCHES]
 
 def precise(name, **settings):
     return make(name, **settings) if name in STOCHASTIC else make(name, tol=1e-10, **settings)
-
-
-def frozen(array):
-    array.flags.writeable = False
-    return array
-
-
-def wide_indices(X):
-    matrix = sp.csr_array(X)
-    matrix.indices, matrix.indptr = matrix.indices.astype(np.int64), matrix.indptr.astype(np.int64)
-    return matrix
-
-
-def untidy(X):
-    """Each entry is split in two, the columns descend, and nothing may be written."""
-    rows, columns = X.shape
-    indices = np.tile(np.arange(columns, dtype=np.int32)[::-1], 2 * rows)
-    halves = np.tile(X[:, ::-1] / 2, 2).ravel()
-    offsets = np.arange(rows + 1, dtype=np.int32) * 2 * columns
-    return sp.csr_array((frozen(halves), frozen(indices), frozen(offsets)), X.shape)
-
-
-def unaligned(data):
-    packed = np.zeros(data.shape, dtype=[("flag", "u1"), ("value", "f8")])
-    packed["value"] = data
-    return packed["value"]
 
 
 FORMS = {
@@ -72,7 +47,7 @@ FORMS = {
     "COO": sp.coo_array,
     "float32 CSR": lambda X: sp.csr_array(X, dtype=np.float32),
     "int64 indices": wide_indices,
-    "untidy CSR": untidy,
+    "untidy CSR": lambda X: untidy(X, np.int32),
 }
 
 

@@ -56,7 +56,7 @@ def test_a_fit_after_fork(name):
 @every_estimator
 def test_a_grid_search_in_worker_processes(name):
     def first_value(model, X, y):
-        return getattr(model, "decision_function", model.predict)(X)[0]
+        return values(model, X)[0]
 
     search = GridSearchCV(make(name), {"tol": [1e-3]}, scoring=first_value, cv=2, refit=False)
     here, there = (search.set_params(n_jobs=n).fit(*data_for(name)).best_score_ for n in (1, 2))

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import scipy.sparse as sp
+from every_estimator import values
 from least_squares_truth import rational
 from linear_truth import CLASSIFIERS, MODELS, assert_optimal, make, sample
 from numpy.testing import assert_allclose, assert_array_equal
@@ -22,10 +23,6 @@ both_storages = pytest.mark.parametrize("storage", [np.asarray, sp.csr_array])
 
 def tight(name, **parameters):
     return make(name, tol=1e-12, **parameters)
-
-
-def scores(model, X):
-    return getattr(model, "decision_function", model.predict)(X)
 
 
 @every_classifier
@@ -70,7 +67,7 @@ def test_integer_weights_are_repeats(name, storage):
     extra = {"class_weight": "balanced"} if name in CLASSIFIERS else {}
     weighted = tight(name, standardize=True, **extra).fit(storage(X), y, counts)
     repeated = tight(name, standardize=True, **extra).fit(X.repeat(counts, 0), y.repeat(counts))
-    assert_allclose(scores(weighted, X), scores(repeated, X), atol=1e-4)
+    assert_allclose(values(weighted, X), values(repeated, X), atol=1e-4)
 
 
 @every_model
@@ -113,7 +110,7 @@ def test_class_weights_that_leave_nothing_are_refused(name):
 def test_shifted_features_give_the_same_fit(name, shift, storage):
     X, y = sample(name)
     shifted = make(name, tol=1e-8).fit(storage(X + shift), y)
-    assert_allclose(scores(shifted, X + shift), scores(tight(name).fit(X, y), X), atol=2e-3)
+    assert_allclose(values(shifted, X + shift), values(tight(name).fit(X, y), X), atol=2e-3)
 
 
 @both_storages
@@ -157,7 +154,7 @@ def test_a_constant_column_gets_no_weight(name, standardize, storage):
     model = tight(name, standardize=standardize).fit(storage(padded), y)
     assert_allclose(model.coef_[..., 3:], 0, atol=1e-5)
     plain = tight(name, standardize=standardize).fit(X, y)
-    assert_allclose(scores(model, padded), scores(plain, X), atol=1e-4)
+    assert_allclose(values(model, padded), values(plain, X), atol=1e-4)
 
 
 @every_classifier
@@ -226,7 +223,7 @@ def test_every_storage_gives_the_same_model(name, tmp_path):
     for form in forms:
         model = tight(name).fit(form, y)
         assert_allclose(model.coef_, wanted.coef_, atol=1e-5)
-        assert_allclose(scores(wanted, form), scores(wanted, X), atol=1e-12)
+        assert_allclose(values(wanted, form), values(wanted, X), atol=1e-12)
         assert_array_equal(form.toarray() if sp.issparse(form) else form, X)
     assert_optimal(make(name).fit(X > 0, y), X > 0, y)
 

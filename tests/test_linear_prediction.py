@@ -5,18 +5,12 @@ import pytest
 import scipy.sparse as sp
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.special import softmax
+from storage import wide_indices
 
 from pyoptim import _core
 from pyoptim._controls import Controls
 from pyoptim._inputs import as_matrix
 from pyoptim._labels import encode_labels
-
-
-def wide_indices(X):
-    X = sp.csr_array(X)
-    X.indices, X.indptr = X.indices.astype(np.int64), X.indptr.astype(np.int64)
-    return X
-
 
 FORMS = {
     "rows": np.ascontiguousarray,

@@ -11,6 +11,7 @@ import sklearn.linear_model
 from least_squares_truth import noisy_problem
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.utils.estimator_checks import parametrize_with_checks
+from storage import untidy
 
 from pyoptim.linear_model import LinearRegression
 
@@ -36,18 +37,6 @@ def test_attributes_match_scikit_learn(shape, targets, fit_intercept):
     assert set(theirs.get_params()) <= set(ours.get_params())
 
 
-def scrambled_csr(X):
-    """Return X with each entry split in two, in reverse order, under int64 indices."""
-    rows, columns = X.shape
-    values = np.tile(X[:, ::-1] / 2, 2).ravel()
-    matrix = sp.csr_array(X.shape)
-    matrix.data, matrix.indices = values, np.tile(np.arange(columns)[::-1], 2 * rows)
-    matrix.indptr = 2 * columns * np.arange(rows + 1)
-    for part in (matrix.data, matrix.indices, matrix.indptr):
-        part.flags.writeable = False
-    return matrix
-
-
 @pytest.mark.parametrize("shape", [(50, 4), (5, 12)])
 @pytest.mark.parametrize(
     "store",
@@ -61,7 +50,7 @@ def scrambled_csr(X):
         pd.DataFrame,
         sp.csc_matrix,
         lambda X: sp.csr_array(X, dtype=np.float32),
-        scrambled_csr,
+        lambda X: untidy(X, np.int64),
     ],
 )
 def test_storage_does_not_change_the_model(store, shape):
