@@ -38,6 +38,14 @@ def test_each_machine_is_exact_with_weights_on_uneven_chunks(client, model):
     assert_same_optimum(model, X, y, weights)
 
 
+@pytest.mark.parametrize("seed", range(4))
+def test_rounding_leaves_no_row_free(client, seed):
+    X, y = data_for(NuSVR(), 200, 2, seed=seed)
+    model = NuSVR(kernel="linear", C=1e-7, tol=1e-12).fit(uneven(X), y)
+    assert_array_equal(np.abs(model.dual_coef_[0]), np.full(100, model.C))
+    assert_allclose(model.intercept_, clone(model).fit(X, y).intercept_, rtol=0, atol=1e-10)
+
+
 def test_sparse_chunks_that_lack_classes(client):
     X, y = by_label(*blobs(1200, 700, classes=3, density=0.03))
     model = SVC(class_weight="balanced").fit(uneven(X, sparse=True), y)

@@ -33,6 +33,7 @@ class Formulation {
     problem_.rows = sample.rows;
     problem_.targets = sample.targets;
     problem_.base = seed.base;
+    problem_.remedy = "lower C";
   }
 
   Machine c_svc() {
@@ -53,6 +54,7 @@ class Formulation {
     std::ranges::fill(problem_.targets, 0.0);
     problem_.geometry.split_by_sign = true;
     problem_.unit.reset();
+    problem_.remedy = "raise nu";
     const double mass =
         std::min({penalty_.nu * (rescale * total_weight_) / 2, smo::masses_of(problem_.high)[0],
                   smo::masses_of(problem_.low)[1]});
@@ -84,6 +86,7 @@ class Formulation {
     std::ranges::fill(problem_.targets, 0.0);
     const double mass = penalty_.nu * total_weight_;
     problem_.unit = std::min(mass, 1.0);  // decision values are no larger than the mass allows
+    problem_.remedy = "";
     start_with({mass, 0});
     Solution solution = solve();
     // At the far end of its range, the offset keeps every row below its bound inside.

@@ -152,6 +152,7 @@ Verdict ErrorLedger::verify(std::span<Variable> variables, const Accuracy& accur
   for (auto ids = doubtful(variables); !ids.empty(); ids = doubtful(variables)) {
     recompute(ids, floors, variables);
   }
+  // The floors count in full on both ends of a pair, since the extremes pick out the worst errors.
   Extremes found;
   Extremes feared;
   for (Index id = 0; id < std::ssize(variables); ++id) {

@@ -50,9 +50,10 @@ std::string describe_violation(double violation, double tolerance) {
 }
 
 std::string explain(Status status, double violation, double floor, double tolerance,
-                    double kernel_size) {
+                    double kernel_size, std::string_view remedy) {
   if (status == Status::converged) return "The KKT violation is within tol.";
   const std::string reached = describe_violation(violation, tolerance);
+  const std::string or_else = remedy.empty() ? "." : text(", or ", remedy, ".");
   switch (status) {
     case Status::iteration_limit:
       return "The solver ran out of iterations. " + reached + "Raise max_iter, or scale the data.";
@@ -62,16 +63,16 @@ std::string explain(Status status, double violation, double floor, double tolera
       return "The callback stopped the solver. " + reached + "Let it run on to reach tol.";
     case Status::rounding_floor:
       return text("tol is below this problem's rounding floor of about ", violation + floor,
-                  ", with kernel values of magnitude ", kernel_size, ". ", reached,
-                  "Raise tol, scale the data, or lower C.");
+                  ", with kernel values of magnitude ", kernel_size, ". ", reached, "Raise tol",
+                  remedy.empty() ? " or" : ",", " scale the data", or_else);
     case Status::unbounded:
       return text("The problem is unbounded as far as float64 can tell: with kernel values of ",
                   "magnitude ", kernel_size,
                   ", its coefficients grow until rounding hides all else, ",
-                  "as they do with C=inf on classes that overlap. ", "Lower C, or scale the data.");
+                  "as they do with C=inf on classes that overlap. ", "Scale the data", or_else);
     default:
       return "The solver stalled. " + reached +
-             "Scale the data, lower C, or check that the kernel is positive semi-definite.";
+             "Check that the kernel is positive semi-definite. Scale the data" + or_else;
   }
 }
 

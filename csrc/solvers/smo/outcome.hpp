@@ -28,6 +28,6 @@ std::string describe_violation(double violation, double tolerance);
 
 /// The cause, the value reached and what to change.
 std::string explain(Status status, double violation, double floor, double tolerance,
-                    double kernel_size);
+                    double kernel_size, std::string_view remedy);
 
 }  // namespace pyoptim::smo

@@ -6,6 +6,7 @@
 
 #include "base/errors.hpp"
 #include "solvers/smo/block_solver.hpp"
+#include "solvers/smo/dust.hpp"
 #include "solvers/smo/outcome.hpp"
 #include "solvers/smo/selector.hpp"
 #include "solvers/smo/stall_watch.hpp"
@@ -87,6 +88,9 @@ class OuterLoop {
   [[nodiscard]] bool ran_away() const { return largest_value_ >= problem_->runaway; }
   [[nodiscard]] double tolerance() const { return options_.tolerance * unit_; }
   [[nodiscard]] double goal() const { return std::min(goal_share * tolerance(), goal_limit_); }
+  [[nodiscard]] double kernel_size() const {
+    return kernel_size_ > 0 ? kernel_size_ : problem_->typical_value;
+  }
 
   Verdict verify() {
     const Verdict verdict = store_->verify(tolerance(), options_.tolerance);
@@ -115,11 +119,25 @@ class OuterLoop {
       watch_.reset();
       return false;
     }
+    if (sweep_dust()) return false;
     if (session_.rough && std::max(extremes.violation(), 2 * store_->noise()) <= tolerance()) {
       finish(Status::converged, {extremes, 0});
       return true;
     }
     return judge(verify());
+  }
+
+  /// Puts dust on its limits, unless that would show in the violation. False if none moved.
+  bool sweep_dust() {
+    const double harmless = (1 - goal_share) * tolerance() / (2 * kernel_size());
+    const auto dust = find_dust(*problem_, store_->variables(), attempt_->iterations, harmless);
+    for (const auto [id, limit] : dust) {
+      block_.ids = {id};
+      store_->load(block_);
+      block_.variables.front().value = limit;
+      store_->apply(block_);
+    }
+    return !dust.empty();
   }
 
   /// Returns what try_to_finish() does.
@@ -235,7 +253,7 @@ class OuterLoop {
                         objective(*problem_, variables), verdict.extremes.violation() / unit};
     solution.summary = {status,
                         explain(status, last.optimality, verdict.floor / unit, options_.tolerance,
-                                kernel_size_ > 0 ? kernel_size_ : problem_->typical_value),
+                                kernel_size(), problem_->remedy),
                         last.objective,
                         last.optimality,
                         last.iterations,

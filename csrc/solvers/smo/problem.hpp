@@ -86,6 +86,9 @@ struct State {
   std::vector<double> errors;
 };
 
+/// The relative error that a start's sums may have.
+inline constexpr double start_accuracy = 1e-14;
+
 struct Problem {
   std::vector<Index> rows;  ///< each variable's row of K, ascending
   std::vector<double> targets;
@@ -102,6 +105,8 @@ struct Problem {
   double runaway = infinity;
   /// Of the kernel, for messages.
   double typical_value = 0;
+  /// The change of a setting that makes the problem easier, if there is one. For messages too.
+  const char* remedy = "";
 };
 
 /// The scale of a problem's violations: their value with every variable at zero.

@@ -44,7 +44,7 @@ void set_masses(Problem& problem, const Masses& found, const Masses& wanted) {
   for (const bool adding : {false, true}) {
     for (int side = 0; side < 2; ++side) {
       double missing = wanted[side] - found[side];
-      if (std::abs(missing) <= 1e-14 * wanted[side] || (missing > 0) != adding) continue;
+      if (std::abs(missing) <= start_accuracy * wanted[side] || (missing > 0) != adding) continue;
       missing = shift_mass(problem, side, missing, free);
       if (missing != 0)
         shift_mass(problem, side, missing, index_range(0, std::ssize(problem.start)));
@@ -132,6 +132,7 @@ void spread_start(Problem& problem, const Masses& masses, Solver& solver, const 
   shift_mass(problem, 0, masses[0], order);
   std::ranges::reverse(order);
   shift_mass(problem, 1, masses[1], order);
+  repair_start(problem, masses);  // counting down over many rows loses digits
 }
 
 }  // namespace pyoptim::smo
