@@ -225,6 +225,28 @@ def test_an_unbounded_program_is_named(kind):
         assert not kind().minimize(po.QuadraticProgram(np.diag([1.0, 0]), [1, 1])).success
 
 
+@pytest.mark.parametrize("boxed", [False, True])
+@pytest.mark.parametrize("seed", range(12))
+def test_a_ray_off_the_axes_is_named_only_where_there_is_one(seed, boxed):
+    rng = np.random.default_rng(seed)
+    size = rng.choice([2, 10, 40])
+    scales = 10 ** rng.uniform(-2, 2, size)
+    A, c = rng.standard_normal((size // 2, size)) * scales, rng.standard_normal(size) * scales
+    bounds = (np.where(boxed & (rng.random(size) < 0.5), 0, -np.inf), np.full(size, np.inf))
+    # The program is unbounded exactly if some d that the bounds allow has Ad = 0 and c'd < 0.
+    cone = np.transpose(bounds).clip(-1, 1)
+    slope = scipy.optimize.linprog(c, A_eq=A, b_eq=np.zeros(len(A)), bounds=cone).fun
+    solver = po.CoordinateDescent(tol=0, max_iter=20_000 * size)
+    program = po.QuadraticProgram(A.T @ A, c, *bounds)
+    if slope < -1e-9:
+        with pytest.warns(ConvergenceWarning, match="unbounded"):
+            solver.minimize(program)
+    else:
+        solver.minimize(program)
+    in_range = po.QuadraticProgram(A.T @ A, A.T @ rng.standard_normal(len(A)), *bounds)
+    assert solver.minimize(in_range).status == 7
+
+
 def test_a_wrong_gradient_stalls():
     with pytest.warns(ConvergenceWarning, match="Check the gradient"):
         po.GradientDescent().minimize(po.Function(lambda x: x @ x, lambda x: -x), [1, 2])

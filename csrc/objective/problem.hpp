@@ -89,6 +89,7 @@ class QuadraticProblem final : public Problem {
   QuadraticProblem(const Minimization& task, const QuadraticObjective& objective, const Team& team);
 
   [[nodiscard]] const Rows& matrix() const { return matrix_; }
+  [[nodiscard]] std::span<const double> linear() const { return linear_; }
   [[nodiscard]] Point diagonal() const;
   [[nodiscard]] Point times(const Point& direction) const;
 

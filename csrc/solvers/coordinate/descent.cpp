@@ -1,6 +1,7 @@
 // The loop of coordinate descent.
 #include "base/random.hpp"
 #include "solvers/coordinate/axes.hpp"
+#include "solvers/coordinate/ray_watch.hpp"
 #include "solvers/tracker.hpp"
 
 namespace pyoptim {
@@ -46,6 +47,7 @@ Solution coordinate_descent(const Minimization& task, const CoordinateOptions& o
   const auto problem = make_problem(task, team);
   Tracker tracker(*problem, options.stopping, task.latest, control);
   const auto axes = axes_of(*problem);
+  RayWatch rays(*problem);
   Random random(options.seed);
   std::vector<Index> order = index_range(0, problem->size());
   Assessment assessment = axes->assess();
@@ -57,6 +59,7 @@ Solution coordinate_descent(const Minimization& task, const CoordinateOptions& o
     assessment = axes->assess();
     if (tracker.within_tolerance(assessment)) assessment = axes->confirm(assessment);
     status = bounded ? tracker.report_descent(axes->position(), assessment) : Status::unbounded;
+    if (!status && rays.falls_for_ever(axes->position())) status = Status::unbounded;
   }
   assessment = axes->confirm(assessment);
   std::string advice;
