@@ -1,5 +1,15 @@
 import pytest
 
+from pyoptim import _core
+
+
+@pytest.fixture
+def force_instruction_set():
+    """A function that forces one, until the test ends."""
+    before = _core.active_instruction_set()
+    yield _core.force_instruction_set
+    _core.force_instruction_set(before)
+
 
 @pytest.fixture(scope="module")
 def shared_cluster():

@@ -81,12 +81,12 @@ def test_threads_do_not_change_the_result(solver, layout):
 
 @each_solver
 @pytest.mark.parametrize("name", _core.instruction_sets())
-def test_instruction_sets_and_storage_agree(solver, name, monkeypatch):
+def test_instruction_sets_and_storage_agree(solver, name, force_instruction_set):
     rng = np.random.default_rng(0)
     single, y = rng.standard_normal((50, 43), np.float32), rng.standard_normal(50)
     solver = configured(solver, tol=0, max_iter=10)
     wanted = solver.minimize(po.LeastSquares(single.astype(float), y)).x
-    monkeypatch.setenv("PYOPTIM_INSTRUCTION_SET", name)
+    force_instruction_set(name)
     for data in (
         single,
         np.asfortranarray(single),

@@ -49,7 +49,7 @@ def settings_for(name, scale):
 
 @pytest.mark.parametrize("seed", seeds(8, len(NAMES)))
 @pytest.mark.parametrize("name", NAMES)
-def test_order_storage_threads_and_instructions_change_nothing(name, seed, monkeypatch):
+def test_order_storage_threads_and_instructions_change_nothing(name, seed, force_instruction_set):
     rng = np.random.default_rng([seed, *name.encode()])
     rows = rng.choice([16, 24, 32, 48, 64, 96, 128, 256]) + rng.integers(-1, 2)
     features = rng.choice([2, 4, 6, 8, 16, 32, 64, 128]) + rng.integers(-1, 2)
@@ -61,7 +61,7 @@ def test_order_storage_threads_and_instructions_change_nothing(name, seed, monke
     folds = np.argsort(np.argsort(y, kind="stable")) % 2
 
     def fit(order):
-        monkeypatch.setenv("PYOPTIM_INSTRUCTION_SET", rng.choice(_core.instruction_sets()))
+        force_instruction_set(rng.choice(_core.instruction_sets()))
         store = STORAGES[rng.integers(4)]
         cv = [(np.flatnonzero(folds[order]), np.flatnonzero(1 - folds[order]))]
         model = make(name, n_jobs=int(rng.integers(1, 4)), cv=cv, **settings_for(name, scale))

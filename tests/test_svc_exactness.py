@@ -1,9 +1,13 @@
+import os
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 import scipy.sparse as sp
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.exceptions import ConvergenceWarning
-from svm_truth import KERNELS, assert_exact, blobs, pair_values, small_data, svm_truth
+from svm_truth import KERNELS, assert_exact, blobs, pair_values, svm_truth
 
 from pyoptim import SVC, _core
 
@@ -19,8 +23,8 @@ SHAPES = {
 
 
 @pytest.fixture(params=_core.instruction_sets())
-def instruction_set(request, monkeypatch):
-    monkeypatch.setenv("PYOPTIM_INSTRUCTION_SET", request.param)
+def instruction_set(request, force_instruction_set):
+    force_instruction_set(request.param)
     assert _core.active_instruction_set() == request.param
 
 
@@ -37,10 +41,20 @@ def test_fit_and_decision_values_hold_in_float64(shape, kernel):
     assert_allclose(model.decision_function(queries), truth, rtol=0, atol=model.tol / 2)
 
 
-def test_an_unknown_instruction_set_is_refused(monkeypatch):
-    monkeypatch.setenv("PYOPTIM_INSTRUCTION_SET", "mmx")
-    with pytest.raises(ValueError, match="mmx"):
-        SVC().fit(*small_data()[:2])
+def test_the_environment_names_the_instruction_set_at_import():
+    script = (
+        "import os, pyoptim; del os.environ['PYOPTIM_INSTRUCTION_SET'];"
+        "pyoptim.SVC().fit([[0], [1]], [0, 1]); pyoptim.show_config()"
+    )
+
+    def run(name):
+        env = {**os.environ, "PYOPTIM_INSTRUCTION_SET": name}
+        command = [sys.executable, "-c", script]
+        return subprocess.run(command, env=env, capture_output=True, text=True, check=False)
+
+    baseline = _core.instruction_sets()[0]
+    assert f"instruction set: {baseline}" in run(baseline).stdout
+    assert "ValueError: PYOPTIM_INSTRUCTION_SET is 'mmx'" in run("mmx").stderr
 
 
 @pytest.mark.parametrize("tol", [0.1, 1e-6, 1e-10])

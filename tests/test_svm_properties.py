@@ -43,9 +43,9 @@ def random_machine(rng, labels, X):
 
 
 @pytest.mark.parametrize("seed", seeds(60))
-def test_a_fit_meets_its_claim_or_says_that_it_did_not(seed, monkeypatch):
+def test_a_fit_meets_its_claim_or_says_that_it_did_not(seed, force_instruction_set):
     rng = np.random.default_rng(seed)
-    monkeypatch.setenv("PYOPTIM_INSTRUCTION_SET", rng.choice(_core.instruction_sets()))
+    force_instruction_set(rng.choice(_core.instruction_sets()))
     X, y, weights = random_problem(rng)
     kernel = str(rng.choice(KERNELS))
     X *= 10 ** (rng.uniform(-2, 1) if kernel in ("linear", "laplacian") else rng.uniform(-8, 8))

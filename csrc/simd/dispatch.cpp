@@ -1,4 +1,6 @@
-// Picks an instruction set.
+#include "simd/dispatch.hpp"
+
+#include <atomic>
 #include <cstdlib>
 #include <string_view>
 #include <type_traits>
@@ -38,16 +40,33 @@ const std::vector<const InstructionSet*>& supported() {
   return sets;
 }
 
-const InstructionSet& active() {
-  const char* wanted = std::getenv("PYOPTIM_INSTRUCTION_SET");
-  if (wanted == nullptr || *wanted == '\0') return *supported().back();
+const std::string& setting() noexcept {
+  static const std::string name = [] {
+    const char* value = std::getenv("PYOPTIM_INSTRUCTION_SET");
+    return value != nullptr ? value : "";
+  }();
+  return name;
+}
+
+// Read as the library loads, since a solver's thread would race with any setenv.
+[[maybe_unused]] const std::string& setting_at_load = setting();
+
+const InstructionSet& named(std::string_view wanted) {
+  if (wanted.empty()) return *supported().back();
   std::string names;
   for (const InstructionSet* set : supported()) {
-    if (std::string_view(wanted) == set->name) return *set;
+    if (wanted == set->name) return *set;
     names.append(" ").append(set->name);
   }
   refuse("PYOPTIM_INSTRUCTION_SET is '", wanted, "', but this machine has only:", names);
 }
+
+std::atomic<const InstructionSet*>& choice() {
+  static std::atomic set = &named(setting());
+  return set;
+}
+
+const InstructionSet& active() { return *choice(); }
 
 }  // namespace
 
@@ -62,6 +81,8 @@ const Routines<T>& routines() {
 
 template const Routines<float>& routines();
 template const Routines<double>& routines();
+
+void force_instruction_set(std::string_view name) { choice() = &named(name); }
 
 }  // namespace simd
 

@@ -4,11 +4,12 @@
 #include <iostream>
 
 #include "pyoptim/config.hpp"
+#include "simd/dispatch.hpp"
 
 int main() {
   int failed = 0;
   for (const std::string& instruction_set : pyoptim::instruction_sets()) {
-    setenv("PYOPTIM_INSTRUCTION_SET", instruction_set.c_str(), 1);
+    pyoptim::simd::force_instruction_set(instruction_set);
     for (const auto& [name, body] : pyoptim::testing::tests()) {
       try {
         body();
