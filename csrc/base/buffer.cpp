@@ -28,12 +28,16 @@ RawMemory::RawMemory(Index bytes) {
   if (alignment == huge_page) ask_for_huge_pages(start_, size);
 }
 
-void grow_with_zeros(std::vector<double>& values, Index count) {
-  if (std::ssize(values) == count) return;
+void reserve_huge(std::vector<double>& values, Index count) {
   values.reserve(count);
   void* start = values.data();
   std::size_t size = count * sizeof(double);
   if (std::align(huge_page, huge_page, start, size) != nullptr) ask_for_huge_pages(start, size);
+}
+
+void grow_with_zeros(std::vector<double>& values, Index count) {
+  if (std::ssize(values) == count) return;
+  reserve_huge(values, count);
   values.resize(count);
 }
 

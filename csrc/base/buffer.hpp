@@ -26,7 +26,8 @@ class RawMemory {
   void* start_ = nullptr;
 };
 
-/// As `resize`, but on huge pages if the values are many.
+/// As `reserve` and `resize`, but on huge pages if the values are many.
+void reserve_huge(std::vector<double>& values, Index count);
 void grow_with_zeros(std::vector<double>& values, Index count);
 
 template <class T>

@@ -3,6 +3,7 @@
 #include <pybind11/native_enum.h>
 #include <pybind11/stl.h>
 
+#include "base/buffer.hpp"
 #include "bindings/bindings.hpp"
 
 namespace pyoptim::bindings {
@@ -27,12 +28,27 @@ Moments moments_at(const py::dict& source, const char* key) {
   };
 }
 
+/// They may come as a matrix of weights, with `intercepts` to follow its rows.
+std::vector<double> iterates_of(const py::dict& source) {
+  if (!source.contains("intercepts")) return vector_at<double>(source, "iterates");
+  const auto weights = source["iterates"].cast<Array<double>>();
+  const auto intercepts = source["intercepts"].cast<Array<double>>();
+  std::vector<double> iterates;
+  reserve_huge(iterates, weights.size() + intercepts.size());
+  for (Index problem = 0; problem < weights.shape(0); ++problem) {
+    iterates.insert(iterates.end(), weights.data(problem),
+                    weights.data(problem) + weights.shape(1));
+    if (intercepts.size() > 0) iterates.push_back(intercepts.at(problem));
+  }
+  return iterates;
+}
+
 SgdState state_of(const py::dict& source) {
   const auto count_at = [&](const char* key) {
     return source.contains(key) ? source[key].cast<Index>() : 0;
   };
   return {
-      vector_at<double>(source, "iterates"),
+      iterates_of(source),
       vector_at<double>(source, "means"),
       vector_at<Index>(source, "averaged"),
       count_at("steps"),
@@ -40,6 +56,8 @@ SgdState state_of(const py::dict& source) {
       moments_at(source, "columns"),
       moments_at(source, "targets"),
       moments_at(source, "weights"),
+      vector_at<Index>(source, "listed"),
+      source.contains("faint") ? source["faint"].cast<double>() : 0,
   };
 }
 
@@ -54,7 +72,8 @@ py::dict stored(SgdState state) {
                   "averaged"_a = array_of(std::move(state.averaged)), "steps"_a = state.steps,
                   "rows_seen"_a = state.rows_seen, "columns"_a = stored(std::move(state.columns)),
                   "targets"_a = stored(std::move(state.targets)),
-                  "weights"_a = stored(std::move(state.weights)));
+                  "weights"_a = stored(std::move(state.weights)),
+                  "listed"_a = array_of(std::move(state.listed)), "faint"_a = state.faint);
 }
 
 py::dict fit(const py::object& source, const Array<double>& targets, const Array<double>& weights,
@@ -67,8 +86,9 @@ py::dict fit(const py::object& source, const Array<double>& targets, const Array
   SgdState state = state_of(earlier);
   const Control control = control_of(controls);
   SgdFit found = unlocked([&] { return fit_sgd(data, options, std::move(state), control); });
-  return py::dict("model"_a = array_of(std::move(found.model)),
-                  "state"_a = stored(std::move(found.state)), "epochs"_a = found.epochs,
+  const char* model = found.state.means.empty() ? "iterates" : "means";
+  const py::dict later = stored(std::move(found.state));
+  return py::dict("model"_a = later[model], "state"_a = later, "epochs"_a = found.epochs,
                   "summary"_a = dict_of(found.summary));
 }
 

@@ -5,9 +5,8 @@
 namespace pyoptim {
 
 bool is_thinly_filled(const MatrixView& matrix) {
-  constexpr Index narrowest = 32'768;
   const Index stored = stored_count(matrix);
-  return is_sparse(matrix) && column_count(matrix) > narrowest + (stored / 2) &&
+  return is_sparse(matrix) && column_count(matrix) > narrowest_thin + (stored / 2) &&
          stored < std::numeric_limits<std::int32_t>::max();
 }
 

@@ -6,6 +6,9 @@
 
 namespace pyoptim {
 
+/// Vectors over fewer columns than this stay in a near cache.
+inline constexpr Index narrowest_thin = 32'768;
+
 /// Whether the columns are so many that vectors over them would cost more than the entries do.
 bool is_thinly_filled(const MatrixView& matrix);
 

@@ -115,7 +115,9 @@ class SGDEstimator(SparsifiableEstimator):
             coef = self._dense_coef() if coef is None else coef
             intercept = self.intercept_ if intercept is None and self.fit_intercept else intercept
         fresh = coef is None and intercept is None
-        state = {} if fresh else {"iterates": self._iterates(batch, coef, intercept)}
+        if coef is not None:
+            coef = check_point(np.ravel(coef), "coef_init", None).reshape(np.shape(coef))
+        state = {} if fresh else self._start(batch, coef, intercept)
         held_out = np.empty(0, np.intp)
         if self.early_stopping:
             held_out = train_test_split(
@@ -132,30 +134,27 @@ class SGDEstimator(SparsifiableEstimator):
             raise ValueError("early_stopping should be False with partial_fit")
         state = dict(self._training_state) if self.__sklearn_is_fitted__() else {}
         if state and "iterates" not in state:
-            state["iterates"] = self._iterates(batch, self._dense_coef(), self.intercept_)
+            state.update(self._start(batch, self._dense_coef(), self.intercept_))
         return self._train(batch, np.empty(0, np.intp), ONE_EPOCH, state)
 
-    def _iterates(
+    def _start(
         self, batch: Batch, coef: ArrayLike | None, intercept: ArrayLike | None
-    ) -> NDArray[np.float64]:
-        """Put starting weights in the core's layout."""
+    ) -> dict[str, Any]:
+        """Return the part of the core's state that holds the weights."""
         shape = batch.problems, batch.X.shape[1]
         weights = np.zeros(shape) if coef is None else np.atleast_2d(coef)
         if weights.shape != shape:
             raise ValueError(
                 f"The starting coef has shape {weights.shape}, but the data needs {shape}."
             )
-        weights = check_point(weights.ravel(), "coef_init", None).reshape(shape)
         offsets = (
             np.zeros(shape[0])
             if intercept is None
             else check_point(intercept, "intercept_init", shape[0])
         )
-        if self.fit_intercept:
-            return np.column_stack([weights, offsets])
-        if offsets.any():
+        if not self.fit_intercept and offsets.any():
             raise ValueError("The starting intercept is not zero, but fit_intercept is False.")
-        return weights
+        return {"iterates": weights, "intercepts": offsets if self.fit_intercept else offsets[:0]}
 
     def _options(self, stopping: Stopping) -> _core.SgdOptions:
         l1_ratio = {None: 0.0, "l2": 0.0, "l1": 1.0, "elasticnet": self.l1_ratio}[self.penalty]
@@ -198,6 +197,8 @@ class SGDEstimator(SparsifiableEstimator):
         model, state = fit["model"].reshape(batch.problems, -1), fit["state"]
         if not state["averaged"].any():
             del state["iterates"]  # they are coef_ and intercept_
+        if len(state["means"]):
+            model = model.copy()  # so that an edit of coef_ leaves the running mean alone
         self._commit(
             {
                 **batch.attributes,

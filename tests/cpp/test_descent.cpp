@@ -131,7 +131,7 @@ void every_method_recovers_exact_weights() {
       check(solution.summary.status == Status::converged, solution.summary.message);
       for (Index j = 0; j < 9; ++j) check_near(solution.x[j], truth[j], 1e-6);
     }
-    for (Index j = 0; j < 9; ++j) check_near(fit.model[j], truth[j], 1e-2);
+    for (Index j = 0; j < 9; ++j) check_near(fit.model()[j], truth[j], 1e-2);
   }
 }
 

@@ -84,17 +84,24 @@ struct SgdState {
   Moments columns;
   Moments targets;
   Moments weights;
+  /// On very wide rows, `columns` covers only these, in rising order. The others count as having a
+  /// mean square of `faint`.
+  std::vector<Index> listed;
+  double faint = 0;
 };
 
 struct SgdFit {
-  /// The means where they are kept, and otherwise the last iterates.
-  std::vector<double> model;
   SgdState state;
   /// The most that any problem took.
   Index epochs = 0;
   /// Its optimality is the model's largest KKT violation. In the history, each epoch has its
   /// running objective, and as optimality the improvement that the stopping rule saw.
   Summary summary;
+
+  /// The means where they are kept, and otherwise the last iterates.
+  [[nodiscard]] const std::vector<double>& model() const {
+    return state.means.empty() ? state.iterates : state.means;
+  }
 };
 
 /// Throws std::invalid_argument if a schedule diverges.

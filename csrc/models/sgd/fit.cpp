@@ -4,6 +4,7 @@
 #include "base/random.hpp"
 #include "models/sgd/absent.hpp"
 #include "models/sgd/learner.hpp"
+#include "models/sgd/sketch.hpp"
 
 namespace pyoptim {
 namespace {
@@ -48,10 +49,14 @@ void check_call(const Rows& rows, const SgdData& data, const SgdOptions& options
     return moments.count == 0 ||
            (std::ssize(moments.means) == width && std::ssize(moments.variances) == width);
   };
-  require(fits(state.iterates, size) && fits(state.averaged, problem_count(data)) &&
+  const Indices listed = state.listed;
+  const bool in_order = std::ranges::adjacent_find(listed, std::greater_equal()) == listed.end() &&
+                        (listed.empty() || (listed[0] >= 0 && listed.back() < rows.columns()));
+  const bool all_listed = listed.empty() && !state.columns.means.empty();
+  require(in_order && fits(state.iterates, size) && fits(state.averaged, problem_count(data)) &&
               std::ssize(state.means) == (state.averaged.empty() ? 0 : size) &&
-              suits(state.columns, rows.columns()) && suits(state.targets, 1) &&
-              suits(state.weights, 1),
+              suits(state.columns, all_listed ? rows.columns() : std::ssize(listed)) &&
+              suits(state.targets, 1) && suits(state.weights, 1),
           "The earlier model does not match these features, classes and fit_intercept.");
 }
 
@@ -160,6 +165,9 @@ SgdFit fit_sgd(const SgdData& data, const SgdOptions& options, SgdState state,
           ? std::make_unique<AbsentColumns>(given, problem_count(data), state, options, team)
           : nullptr;
   const Rows& rows = absent ? absent->present_rows() : given;
+  if (!absent && std::ssize(state.columns.means) < rows.columns() && state.columns.count > 0)
+    align_moments(state, index_range(0, rows.columns()));
+  require_finite_start(all_finite(state.iterates.data(), std::ssize(state.iterates), 1));
   std::vector<Index> order = training_rows(rows.count(), data.held_out);
 
   SgdData training = data;
@@ -200,7 +208,9 @@ SgdFit fit_sgd(const SgdData& data, const SgdOptions& options, SgdState state,
   fit.state.weights = std::move(state.weights);
   for (Learner& learner : learners) learner.finish(fit, team);
   fit.summary.iterations = fit.epochs;
-  if (absent) absent->restore(fit);
+  fit.state.faint = state.faint;
+  if (absent) absent->restore(fit.state);
+  if (plan.forgetful) forget_faint_columns(fit.state, plan.gain_rule);
   return fit;
 }
 

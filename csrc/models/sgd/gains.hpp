@@ -11,15 +11,9 @@ struct GainTotals {
   double bends = 0;
   /// Of bend * gain, which is a column's share of a typical row's curvature.
   double shares = 0;
-  double squared_shares = 0;
+  /// Of share * gain.
+  double gained_shares = 0;
   double largest_gain = 0;
-
-  void add(const GainTotals& other) {
-    bends += other.bends;
-    shares += other.shares;
-    squared_shares += other.squared_shares;
-    largest_gain = std::max(largest_gain, other.largest_gain);
-  }
 };
 
 struct GainRule {
@@ -27,6 +21,13 @@ struct GainRule {
   double curvature = 0;
   double ridge = 0;
   bool may_centre = false;
+  /// A column whose mean square is less may have been forgotten, so it is taken to have this one.
+  double faint = 0;
+
+  [[nodiscard]] double gain(double bend) const {
+    const double inverse = 1 / (std::max(bend, curvature * faint) + ridge);
+    return inverse < infinity ? inverse : 0;
+  }
 
   /// A fifth of the rows must have a column with such a mean, so sparse steps stay cheap.
   [[nodiscard]] bool centres(double mean, double variance) const {
@@ -35,8 +36,8 @@ struct GainRule {
 
   [[nodiscard]] std::vector<Index> centred(const Moments& columns) const;
 
-  /// Writes a gain for each of that many columns.
-  GainTotals fill(const double* means, const double* variances, std::span<double> gains) const;
+  /// Writes a gain for each column.
+  GainTotals fill(const Moments& columns, std::span<double> gains) const;
 };
 
 }  // namespace pyoptim

@@ -222,7 +222,6 @@ void Learner::finish(SgdFit& fit, const Team& team) {
       std::max({regularizer_.violation(std::span(model).first(columns), gradient),
                 largest_magnitude(std::span(gradient).subspan(columns)), aside_.optimality});
 
-  append(fit.model, model);
   append(fit.state.iterates, last);
   if (options_->steps.average_from > 0) {
     append(fit.state.means, model);

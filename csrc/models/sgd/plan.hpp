@@ -17,14 +17,21 @@ struct StepPlan {
   std::optional<Framing> framing;
   /// Whether each epoch is run in two halves, side by side, whose results are averaged.
   bool halved = false;
+  GainRule gain_rule;
+  /// Whether the rows are so wide, and so empty, that a stream should forget its faint columns.
+  bool forgetful = false;
   /// What absent columns add to each problem. Empty if none were set aside.
   std::vector<Assessment> aside = {};  // NOLINT(readability-redundant-member-init): may be left out
 };
+
+inline void require_finite_start(bool finite) {
+  require(finite, "The weights to start from contain NaN or infinity, or their penalty overflows.");
+}
 
 class AbsentColumns;
 
 /// The automatic schedule first counts these rows into the state's moments. `absent` may be null.
 StepPlan plan_steps(const Rows& rows, const SgdData& data, const SgdOptions& options,
-                    SgdState& state, AbsentColumns* absent, const Team& team);
+                    SgdState& state, const AbsentColumns* absent, const Team& team);
 
 }  // namespace pyoptim

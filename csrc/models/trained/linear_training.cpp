@@ -61,7 +61,7 @@ Trained train_sgd(const Dataset& data, const SgdOptions& options, const Control&
       fit_sgd({data.X, targets.values(), data.weights, class_weights, {}}, options, {}, control);
   LinearModel model;
   const Index width = column_count(data.X);
-  for (auto next = fit.model.begin(); next != fit.model.end();) {
+  for (auto next = fit.model().begin(); next != fit.model().end();) {
     model.weights.insert(model.weights.end(), next, next + width);
     next += width;
     model.intercepts.push_back(options.fit_intercept ? *next++ : 0);
