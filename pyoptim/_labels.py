@@ -53,6 +53,17 @@ def _encode_by_sorting(y: NDArray[Any]) -> tuple[NDArray[Any], NDArray[np.intp]]
     return np.unique(y, return_inverse=True)
 
 
+def places_among(classes: NDArray[Any], y: NDArray[Any]) -> NDArray[np.intp]:
+    """Return each row's place among the sorted classes, and refuse any other label."""
+    if len(classes) == 2:
+        second = y == classes[1]
+        if np.count_nonzero(second | (y == classes[0])) == len(y):
+            return np.asarray(second, np.intp)
+    if not (listed := np.isin(y, classes)).all():
+        raise ValueError(f"y has labels {y[~listed][:5]} that are not in classes {classes}.")
+    return np.searchsorted(classes, y)
+
+
 def weigh_classes(
     class_weight: dict[Any, float] | str | None,
     classes: NDArray[Any],

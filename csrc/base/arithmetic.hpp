@@ -3,7 +3,9 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cmath>
+#include <cstdint>
 #include <iterator>
 #include <limits>
 #include <numeric>
@@ -51,7 +53,25 @@ inline double largest_magnitude(std::span<const double> values) {
 
 /// A divisor that brings the largest of the values near 1 without rounding any.
 inline double power_of_two_scale(std::span<const double> values) {
-  return std::exp2(std::clamp(std::logb(largest_magnitude(values)), -1000.0, 1000.0));
+  constexpr std::uint64_t exponent = std::uint64_t{0x7ff} << 52U;
+  const double largest = std::clamp(largest_magnitude(values), 0x1p-1000, 0x1p1000);
+  return std::bit_cast<double>(std::bit_cast<std::uint64_t>(largest) & exponent);
+}
+
+/// For a test that few pass. Blocks are first tested whole, which vectorises.
+template <class Test>
+std::vector<Index> positions_where(Index count, const Test& passes) {
+  constexpr Index block = 64;
+  std::vector<Index> found;
+  for (Index first = 0; first < count; first += block) {
+    const Index end = std::min(first + block, count);
+    double any = 0;
+    for (Index k = first; k < end; ++k) any = passes(k) ? 1 : any;
+    for (Index k = first; any != 0 && k < end; ++k) {
+      if (passes(k)) found.push_back(k);
+    }
+  }
+  return found;
 }
 
 inline std::vector<Index> index_range(Index begin, Index end) {

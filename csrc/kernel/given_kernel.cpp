@@ -106,7 +106,7 @@ class CalledColumns final : public KernelColumns<double> {
     const Index count = std::ssize(rows_) * std::ssize(columns_);
     double* values = values_.reserve(count);
     callback_(rows_, columns_, values);
-    require(all_finite(values, count, 1), "The kernel returned NaN or infinity.");
+    require(all_finite(values, count), "The kernel returned NaN or infinity.");
     return std::ssize(columns_);
   }
 

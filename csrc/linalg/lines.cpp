@@ -6,7 +6,7 @@
 
 #include "base/buffer.hpp"
 #include "base/errors.hpp"
-#include "simd/routines.hpp"
+#include "linalg/row_reader.hpp"
 
 namespace pyoptim {
 namespace {
@@ -29,20 +29,13 @@ bool check_lines(const CsrView<T, Place>& view, const Team& team) {
           "The sparse matrix is malformed: its offsets are negative or fall.");
   std::atomic<bool> ordered = true;
   const double length = static_cast<double>(view.offsets[view.rows]) / (view.rows + 1);
-  const auto limit =
-      static_cast<Place>(std::min<Index>(view.columns - 1, std::numeric_limits<Place>::max()));
-  team.for_ranges(view.rows, 64, 2 + (length / 2), [&](Index begin, Index end, int) {
-    const Index first = view.offsets[begin];
+  team.for_ranges(view.rows, 64, 2 + (length / 4), [&](Index begin, Index end, int) {
     const Index last = view.offsets[end];
     const Place* at = view.indices;
     // One loop over many lines is vectorised. Falls are then forgiven where a line begins.
-    Place outside = first < last ? at[first] | (limit - std::max<Place>(at[first], 0)) : 0;
-    std::make_unsigned_t<Place> falls = 0;
-    for (Index k = first + 1; k < last; ++k) {
-      outside |= at[k] | -static_cast<Place>(at[k] > limit);
-      falls += at[k] <= at[k - 1] ? 1 : 0;
-    }
-    require(outside >= 0, "The sparse matrix is malformed: an index is out of range.");
+    auto [within, falls] =
+        simd::routines<T>().scan_columns(stored_run(view, view.offsets[begin], last), view.columns);
+    require(within, "The sparse matrix is malformed: an index is out of range.");
     for (Index line = begin + 1; line < end; ++line) {
       const Index k = view.offsets[line];
       if (k > view.offsets[line - 1] && k < last) falls -= at[k] <= at[k - 1] ? 1 : 0;

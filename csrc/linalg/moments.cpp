@@ -1,6 +1,7 @@
 #include "linalg/moments.hpp"
 
 #include "base/errors.hpp"
+#include "linalg/sparse_products.hpp"
 
 namespace pyoptim {
 namespace {
@@ -52,9 +53,10 @@ Moments sparse_moments(const Rows& rows, std::span<const double> weights, double
   const Point totals = rows.sum_over(2 * columns, team, [&](Index begin, Index end, double* out) {
     for (Index row = begin; row < end; ++row) {
       if (!weights.empty() && weights[row] == 0) continue;
-      rows.for_entries(row, [&](Index j, double value) {
-        out[2 * j] += value;
-        out[(2 * j) + 1] += value * value;
+      rows.for_entries(row, [out](Index j, double value) {
+        const DoublePair sums = pair_at(out + (2 * j)) + DoublePair{value, value * value};
+        out[2 * j] = sums[0];
+        out[(2 * j) + 1] = sums[1];
       });
     }
   });
@@ -64,10 +66,9 @@ Moments sparse_moments(const Rows& rows, std::span<const double> weights, double
     moments.variances[j] = totals[(2 * j) + 1];
   }
   conclude(moments, {});
-  std::vector<Index> offset;
-  for (Index j = 0; j < columns; ++j) {
-    if (moments.means[j] * moments.means[j] > 16 * moments.variances[j]) offset.push_back(j);
-  }
+  const auto offset = positions_where(columns, [&](Index j) {
+    return moments.means[j] * moments.means[j] > 16 * moments.variances[j];
+  });
   if (offset.empty()) return moments;
   const Moments careful = about_first_row(rows.with_columns(offset, team), weights, count, team);
   for (Index k = 0; k < std::ssize(offset); ++k) {
@@ -84,7 +85,7 @@ Moments column_moments(const Rows& rows, std::span<const double> weights, const 
   if (count == 0) return {0, Point(rows.columns()), Point(rows.columns())};
   Moments moments = (rows.sparse() ? sparse_moments : about_first_row)(rows, weights, count, team);
   const double largest = largest_magnitude(moments.means);
-  require(all_finite(moments.variances.data(), rows.columns(), 1) && largest * largest < infinity,
+  require(all_finite(moments.variances.data(), rows.columns()) && largest * largest < infinity,
           "The squares of the data overflow. Scale it down.");
   return moments;
 }

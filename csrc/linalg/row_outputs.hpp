@@ -6,18 +6,6 @@
 
 namespace pyoptim {
 
-template <class T, class Column>
-simd::StoredRow<T> stored_row(const CsrView<T, Column>& view, Index row) {
-  const Index begin = view.offsets[row];
-  simd::StoredRow<T> stored{view.values + begin, nullptr, nullptr, view.offsets[row + 1] - begin};
-  if constexpr (sizeof(Column) == 4) {
-    stored.short_columns = view.indices + begin;
-  } else {
-    stored.long_columns = view.indices + begin;
-  }
-  return stored;
-}
-
 /// Puts short sparse rows of one length next to each other, within runs that stay in the cache. The
 /// processor then foresees where each loop over a row ends, which halves its cost.
 void group_by_length(const Rows& rows, std::span<Index> members);

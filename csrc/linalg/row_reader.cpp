@@ -65,29 +65,27 @@ Index read_nonzeros(const CsrView<T, Column>& view, Index row, std::vector<Eleme
 template <class T>
 bool row_is_finite(const DenseView<T>& view, Index row) {
   const T* values = view.data + (row * view.row_stride);
-  return view.column_stride == 1 ? all_finite(values, view.columns, 1)
-                                 : all_finite(values, view.columns, view.column_stride);
+  return all_finite(values, view.columns, view.column_stride);
 }
 
 template <class T, class Column>
 bool row_is_finite(const CsrView<T, Column>& view, Index row) {
   const auto [begin, end] = row_bounds(view, row);
-  return all_finite(view.values + begin, end - begin, 1);
+  return all_finite(view.values + begin, end - begin);
 }
 
 /// Whether rows that lie end to end are all well formed and finite. One long loop is far quicker.
 template <class T>
 bool run_is_finite(const DenseView<T>& view, Index begin, Index end) {
   return view.column_stride == 1 && view.row_stride == view.columns &&
-         all_finite(view.data + (begin * view.columns), (end - begin) * view.columns, 1);
+         all_finite(view.data + (begin * view.columns), (end - begin) * view.columns);
 }
 
 template <class T, class Column>
 bool run_is_finite(const CsrView<T, Column>& view, Index begin, Index end) {
   const Index* offsets = view.offsets;
-  return offsets[begin] >= 0 && offsets[end] <= offsets[view.rows] &&
-         std::is_sorted(offsets + begin, offsets + end + 1) &&
-         all_finite(view.values + offsets[begin], offsets[end] - offsets[begin], 1);
+  return has_sound_offsets(view, begin, end) &&
+         all_finite(view.values + offsets[begin], offsets[end] - offsets[begin]);
 }
 
 }  // namespace

@@ -1,7 +1,6 @@
 // Rows of any matrix view, in one form.
 #pragma once
 
-#include <bit>
 #include <cstdint>
 #include <span>
 #include <vector>
@@ -43,13 +42,36 @@ inline Index mean_row_length(const MatrixView& matrix) {
   return std::max<Index>(stored_count(matrix) / std::max<Index>(row_count(matrix), 1), 1);
 }
 
-/// Without branches, so that it vectorises: 0 * x is NaN unless x is finite.
 template <class T>
-bool all_finite(const T* values, Index count, Index stride) {
-  using Word = std::conditional_t<sizeof(T) == 4, std::uint32_t, std::uint64_t>;
-  Word seen = 0;
-  for (Index k = 0; k < count; ++k) seen |= std::bit_cast<Word>(values[k * stride] * T{0});
-  return static_cast<Word>(seen << 1U) == 0;
+bool all_finite(const T* values, Index count, Index stride = 1) {
+  if (stride == 1) return simd::routines<T>().all_finite(values, count);
+  bool finite = true;
+  for (Index k = 0; k < count; ++k) finite &= std::isfinite(values[k * stride]);
+  return finite;
+}
+
+template <class T, class Column>
+bool has_sound_offsets(const CsrView<T, Column>& view, Index first_row, Index end_row) {
+  const Index* offsets = view.offsets;
+  return offsets[first_row] >= 0 && offsets[end_row] <= offsets[view.rows] &&
+         std::is_sorted(offsets + first_row, offsets + end_row + 1);
+}
+
+/// The entries from `begin` to `end`, which may be those of several rows.
+template <class T, class Column>
+simd::StoredRow<T> stored_run(const CsrView<T, Column>& view, Index begin, Index end) {
+  simd::StoredRow<T> stored{view.values + begin, nullptr, nullptr, end - begin};
+  if constexpr (sizeof(Column) == 4) {
+    stored.short_columns = view.indices + begin;
+  } else {
+    stored.long_columns = view.indices + begin;
+  }
+  return stored;
+}
+
+template <class T, class Column>
+simd::StoredRow<T> stored_row(const CsrView<T, Column>& view, Index row) {
+  return stored_run(view, view.offsets[row], view.offsets[row + 1]);
 }
 
 /// How far ahead to prefetch in a walk down the rows that reads `width` values of each. Alone, the

@@ -33,4 +33,20 @@ std::vector<double> sum_over_segments(Index count, Index width, double cycles, c
   return std::move(sums[0]);
 }
 
+/// The sum of `term(j)`, which may also write to entry j of any vector.
+template <class Term>
+double sum_terms(Index size, const Team& team, const Term& term) {
+  constexpr Index lanes = 4;
+  const auto add = [&](Index begin, Index end, double* sums, const Team&) {
+    double own[lanes] = {};
+    Index j = begin;
+    for (; j + lanes <= end; j += lanes) {
+      for (Index k = 0; k < lanes; ++k) own[k] += term(j + k);
+    }
+    for (; j < end; ++j) own[0] += term(j);
+    *sums = (own[0] + own[1]) + (own[2] + own[3]);
+  };
+  return sum_over_segments(size, 1, 3.0 * size, team, add)[0];
+}
+
 }  // namespace pyoptim

@@ -31,13 +31,11 @@ void with_next(Index entries, const Body& body) {
   }
 }
 
-/// `weights` is anything that a column indexes.
-///
 /// Here and below, the last four entries are taken together even where some are taken twice. A
 /// loop over the remainder would be mispredicted.
-template <Next Following = Next::anywhere, class T, class Column, class Weights>
+template <Next Following = Next::anywhere, class T, class Column>
 [[gnu::always_inline]] inline double sparse_dot(const T* values, const Column* columns, Index count,
-                                                const Weights weights) {
+                                                const double* weights) {
   if (count < 4) {
     double sum = 0;
     for (Index k = 0; k < count; ++k) sum += values[k] * weights[columns[k]];

@@ -30,6 +30,11 @@ class Regularizer {
     });
   }
 
+  /// The same from the sums of the magnitudes and of the squares.
+  [[nodiscard]] double value(double sum, double squares) const {
+    return (penalty_.l1 * sum) + (penalty_.l2 > 0 ? penalty_.l2 * squares : 0);
+  }
+
   /// The derivatives of the smooth term.
   [[nodiscard]] double slope(double x) const { return curvature() * x; }
   [[nodiscard]] double curvature() const { return 2 * penalty_.l2; }

@@ -122,6 +122,31 @@ struct StoredRow {
   Count count;
 };
 
+struct ColumnScan {
+  bool within_width;
+  /// How many columns are not above the one before.
+  Count falls;
+};
+
+/// Of 32 columns: a bit for each that is in use, and how many earlier ones are.
+struct ColumnGroup {
+  std::uint32_t present;
+  std::int32_t before;
+};
+
+/// A weight is multiplied by `before`, moved towards zero by `owed`, and multiplied by `after`.
+struct Decay {
+  double before;
+  double owed;
+  double after;
+};
+
+struct Magnitudes {
+  double sum;
+  double squares;
+  double largest;
+};
+
 template <class T>
 struct Routines {
   Count lanes;
@@ -208,6 +233,13 @@ struct Routines {
   /// e^x, which levels off below -354, and log(1 + x), in place. The arrays must be padded.
   void (*exponentials)(double* values, Count count);
   void (*logarithms_of_one_plus)(double* values, Count count);
+
+  bool (*all_finite)(const T* values, Count count);
+  /// These two take any run of a sparse matrix's entries.
+  ColumnScan (*scan_columns)(const StoredRow<T>&, Count width);
+  void (*renumber_columns)(const StoredRow<T>&, const ColumnGroup* groups, std::int32_t* out);
+  /// In place. Returns the magnitudes of the results.
+  Magnitudes (*decay_weights)(const Decay&, Count length, double* weights);
 
   /// residual -= step * (raised - lowered), then the variable that gains most by going up.
   /// Scores are told apart best near `level`.

@@ -105,19 +105,14 @@ inline void add_dense_outputs(const double* const* rows, Count count, Count leng
 template <class T, class Body>
 XSIMD_INLINE void for_output_runs(const StoredRow<T>& row, Count outputs, const Body& body) {
   constexpr Count step = lanes<double>;
-  const auto runs = [&](const auto* columns) {
+  with_columns(row, [&](const auto* columns) {
     for (Count lane = 0; lane < outputs; lane += 4 * step) {
       const Count left = (outputs - lane + step - 1) / step;
       unrolled<4>([&](auto v) {
         if (left == v + 1 || (v == 3 && left > 4)) body.template operator()<v + 1>(columns, lane);
       });
     }
-  };
-  if (row.short_columns != nullptr) {
-    runs(row.short_columns);
-  } else {
-    runs(row.long_columns);
-  }
+  });
 }
 
 template <class T>

@@ -9,6 +9,7 @@
 #include "simd/row_blocks.hpp"
 #include "simd/row_steps.hpp"
 #include "simd/row_sums.hpp"
+#include "simd/scans.hpp"
 #include "simd/transpose.hpp"
 
 namespace pyoptim::simd {
@@ -49,6 +50,10 @@ constexpr Routines<T> table{
     .add_sparse_outputs = add_sparse_outputs<T>,
     .exponentials = exponentials,
     .logarithms_of_one_plus = logarithms_of_one_plus,
+    .all_finite = all_finite<T>,
+    .scan_columns = scan_columns<T>,
+    .renumber_columns = renumber_columns<T>,
+    .decay_weights = decay_weights,
     .step_and_search = step_and_search<T>,
     .find_partner = find_partner<T>,
 };

@@ -55,6 +55,12 @@ XSIMD_INLINE Vector<double> last_vector(const T* values, Count length) {
                        Vector<double>(0.0));
 }
 
+/// Calls `body` with whichever array of columns the row has.
+template <class T, class Body>
+XSIMD_INLINE auto with_columns(const StoredRow<T>& row, const Body& body) {
+  return row.short_columns != nullptr ? body(row.short_columns) : body(row.long_columns);
+}
+
 /// Calls `body` with 0 .. N - 1 as constants, so that arrays of vectors stay in registers.
 template <int N, class Body>
 XSIMD_INLINE void unrolled(const Body& body) {

@@ -11,7 +11,7 @@ from sklearn.utils.metaestimators import available_if
 
 from pyoptim import _core
 from pyoptim._inputs import check_vector, check_weights
-from pyoptim._labels import encode_labels, weigh_classes
+from pyoptim._labels import encode_labels, places_among, weigh_classes
 from pyoptim._parameters import CLASS_WEIGHT, Rule, one_of
 from pyoptim._remote import by_chunk
 from pyoptim.linear_model._prediction import LinearClassifier
@@ -143,10 +143,7 @@ class SGDClassifier(LinearClassifier, SGDEstimator):
                 "Pass a dict, such as one from sklearn.utils.compute_class_weight."
             )
         known = self._streamed_classes(classes)
-        given = check_vector(self, y, X.shape[0])
-        if not (listed := np.isin(given, known)).all():
-            raise ValueError(f"y has labels {given[~listed][:5]} that are not in classes {known}.")
-        labels = np.searchsorted(known, given)
+        labels = places_among(known, check_vector(self, y, X.shape[0]))
         return self._partial_fit(self._batch(X, attributes, known, labels, sample_weight))
 
     @available_if(_gives_probabilities)  # type: ignore[untyped-decorator]

@@ -1,7 +1,6 @@
 #include "models/least_squares/design.hpp"
 
 #include <optional>
-#include <ranges>
 
 #include "base/buffer.hpp"
 #include "base/errors.hpp"
@@ -66,10 +65,11 @@ Table column_sums(const Design& design, const Team& team) {
       if (i % 256 == 0) inner.poll();
       const double root = kept.root(i);
       for (const auto& [column, value] : reader.row(i)) {
-        sums[(mean * width) + column] += root * value;
-        sums[(magnitude * width) + column] += share * std::abs(value);
-        sums[(squares * width) + column] += value * value;
-        sums[(stored_share * width) + column] += root * root;
+        double* own = sums + (totals * column);  // together, for one trip to memory
+        own[mean] += root * value;
+        own[magnitude] += share * std::abs(value);
+        own[squares] += value * value;
+        own[stored_share] += root * root;
       }
     }
   };
@@ -91,7 +91,13 @@ Table column_sums(const Design& design, const Team& team) {
     return sum_over_segments(design.rows(), totals * width,
                              (design.sparse() ? 4 : 1) * design.entries(), team, add);
   };
-  return {width, totals, design.sparse() ? sum(add_sparse) : sum(add_dense)};
+  if (!design.sparse()) return {width, totals, sum(add_dense)};
+  const Point together = sum(add_sparse);
+  Table found(width, totals);
+  for (Index j = 0; j < width; ++j) {
+    for (Index k = 0; k < totals; ++k) found(j, k) = together[(totals * j) + k];
+  }
+  return found;
 }
 
 }  // namespace
@@ -130,7 +136,7 @@ Design::Design(const MatrixView& matrix, const WeightedRows& rows, std::vector<d
 
 Design::Design(const MatrixView& matrix, const WeightedRows& rows, bool centre, const Team& team)
     : Design(matrix, rows, std::vector<double>(column_count(matrix))) {
-  const Table raw = column_sums(*this, team);
+  Table raw = column_sums(*this, team);
   const bool finite =
       std::ranges::all_of(raw.column(magnitude), [](double x) { return std::isfinite(x); });
   if (!finite || this->rows() < row_count(matrix)) require_finite(matrix, team);
@@ -142,13 +148,19 @@ Design::Design(const MatrixView& matrix, const WeightedRows& rows, bool centre, 
     shifts[j] = raw(j, mean) * scales[j];
     shifted_columns_.push_back(j);
   }
-  const Table shifted = column_sums(*this, team);
-  for (Index j = 0; j < columns(); ++j)
-    describe(j, centre ? shifted(j, mean) : 0, shifted(j, squares));
-  const auto is_tame = [&](Index j) {
-    return std::abs(shifts[j]) <= 3 * spreads[j] && scales[j] > 1e-100 && scales[j] < 1e100;
-  };
-  if (sparse() && std::ranges::all_of(std::views::iota(Index{0}, columns()), is_tame)) {
+  const bool moderate =
+      std::ranges::all_of(scales, [](double scale) { return scale > 1e-100 && scale < 1e100; });
+  if (moderate && shifted_columns_.empty()) {
+    for (Index j = 0; j < columns(); ++j) {
+      raw(j, mean) *= scales[j];
+      raw(j, squares) *= scales[j] * scales[j];
+    }
+  } else {
+    raw = column_sums(*this, team);
+  }
+  for (Index j = 0; j < columns(); ++j) describe(j, centre ? raw(j, mean) : 0, raw(j, squares));
+  const auto is_tame = [&](Index j) { return std::abs(shifts[j]) <= 3 * spreads[j]; };
+  if (sparse() && moderate && std::ranges::all_of(shifted_columns_, is_tame)) {
     stored_rows_ = std::make_shared<Rows>(matrix, team);
   }
 }

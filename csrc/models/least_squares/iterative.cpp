@@ -1,5 +1,6 @@
 // Preconditioned conjugate gradients on A'A w = A'b.
 #include "base/errors.hpp"
+#include "linalg/segment_sum.hpp"
 #include "models/least_squares/problem.hpp"
 
 namespace pyoptim::least_squares {
@@ -32,7 +33,7 @@ class ConjugateGradients {
     for (Index j = 0; j < std::ssize(metric); ++j) {
       metric[j] = inverse_squares_[j] > 0 ? std::pow(least / metric[j], 2) : 0;
     }
-    run(metric, most_steps);
+    run(std::move(metric), most_steps);
   }
 
   /// Its pace does not depend on the scales of the columns.
@@ -44,49 +45,73 @@ class ConjugateGradients {
   [[nodiscard]] Index passes() const { return passes_; }
 
   /// The gradient for columns of unit length, against the terms of the residual.
-  [[nodiscard]] double optimality() const {
-    return std::sqrt(descent_squares(inverse_squares_)) / term_size(*design_, trial_, 0);
-  }
+  [[nodiscard]] double optimality() const { return optimality_; }
 
  private:
   void measure() {
     state_ = sweep(*design_, trial_, *team_);
     ++passes_;
+    assess();
   }
 
-  [[nodiscard]] double descent_squares(std::span<const double> metric) const {
-    double sum = 0;
-    for (Index j = 0; j < std::ssize(metric); ++j)
-      sum += metric[j] * std::pow(state_.descents(j, 0), 2);
-    return sum;
+  void assess() {
+    const Point& descent = state_.descents.values;
+    const double squares = sum_terms(design_->columns(), *team_, [&](Index j) {
+      return inverse_squares_[j] * descent[j] * descent[j];
+    });
+    optimality_ = std::sqrt(squares) / term_size(*design_, trial_, 0);
   }
 
   /// The recurrence drifts from the true gradient, so each run ends by measuring that.
-  void run(std::span<const double> metric, Index most_steps) {
+  void run(Point metric, Index most_steps) {
     const Index limit = passes_ + most_steps;
+    if (converged()) return;
+    for (Index j = 0; j < std::ssize(metric); ++j) metric[j] *= std::pow(reading_.factors[j], 2);
     while (!converged() && passes_ < limit) {
       descend(metric, limit);
       measure();
     }
   }
 
-  void descend(std::span<const double> metric, Index limit) {
+  /// It works in the units in which the rows are read, so that a step needs only two passes over
+  /// the columns.
+  void descend(const Point& metric, Index limit) {
     const Index size = design_->columns();
+    const Point& factors = reading_.factors;
+    const Point& offsets = reading_.offsets;
     Trials direction(Table(size, 1));
-    std::vector<double>& along = direction.weights.values;
-    std::vector<double>& descent = state_.descents.values;
-    for (double previous = infinity; !converged() && passes_ < limit; ++passes_) {
-      const double current = descent_squares(metric);
-      for (Index j = 0; j < size; ++j)
-        along[j] = (metric[j] * descent[j]) + (current / previous * along[j]);
-      const Sweep curved = sweep(*design_, direction, *team_);
-      if (current == 0 || curved.squares[0] == 0) return;
-      const double step = current / curved.squares[0];
-      for (Index j = 0; j < size; ++j) {
-        trial_.weights(j, 0) += step * along[j];
-        descent[j] += step * curved.descents(j, 0);
-      }
+    Point& along = direction.weights.values;
+    Point weights(size);
+    Point descent(size);
+    double current = sum_terms(size, *team_, [&](Index j) {
+      weights[j] = trial_.weights(j, 0) * factors[j];
+      descent[j] = state_.descents(j, 0) / factors[j];
+      return metric[j] * descent[j] * descent[j];
+    });
+    double step = 0;
+    for (double previous = infinity, hope = 0; passes_ < limit;) {
+      const double level = sum_terms(size, *team_, [&, step, kept = current / previous](Index j) {
+        weights[j] += step * along[j];
+        along[j] = (metric[j] * descent[j]) + (kept * along[j]);
+        return offsets[j] * along[j];
+      });
+      const Point sums = sweep_as_read(*design_, direction, {&level, 1}, *team_).values;
+      if (current == 0 || sums[size] == 0) limit = passes_;
+      step = passes_++ < limit ? current / sums[size] : 0;
       previous = current;
+      current = sum_terms(size, *team_, [&, step, shift = sums[size + 1]](Index j) {
+        descent[j] += step * (sums[j] - (offsets[j] * shift));
+        return metric[j] * descent[j] * descent[j];
+      });
+      if (current > hope && hope > 0 && passes_ < limit && passes_ % 32 != 0) continue;
+      for (Index j = 0; j < size; ++j) {
+        trial_.weights(j, 0) = (weights[j] + (step * along[j])) / factors[j];
+        state_.descents(j, 0) = descent[j] * factors[j];
+      }
+      assess();
+      if (converged()) return;
+      // The optimality is measured again when `current` suggests that it is near its goal.
+      hope = current * std::clamp(std::pow(tol_ / optimality_, 2), 1e-14, 1.0);
     }
   }
 
@@ -95,7 +120,9 @@ class ConjugateGradients {
   double tol_;
   Trials trial_;
   std::vector<double> inverse_squares_;
+  Reading reading_{*design_};
   Sweep state_;
+  double optimality_ = infinity;
   Index passes_ = 0;
 };
 

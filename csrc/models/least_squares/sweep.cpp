@@ -98,15 +98,14 @@ void add_mapped(const Design& design, const Trials& trials, std::span<const doub
              });
 }
 
-/// The weights are in the caller's units, and so are the sums.
-void add_stored(const Design& design, const Trials& trials, const Table& weights,
-                std::span<const double> levels, Interval all, double* sums, const Team& team) {
+void add_stored(const Design& design, const Trials& trials, std::span<const double> levels,
+                Interval all, double* sums, const Team& team) {
   with_typed(*design.stored_rows(), [&](const auto& rows) {
     add_sparse(design, trials, levels, all, sums, team,
                [&](Index i, double root, Index t, double target, double* own) {
                  const Index row = design.weighted_rows().place(i);
                  const double residual =
-                     target - (root * rows.dot(row, weights.column(t).data(), nullptr));
+                     target - (root * rows.dot(row, trials.weights.column(t).data(), nullptr));
                  rows.add(row, root * residual, own, nullptr);
                  return residual;
                });
@@ -115,21 +114,20 @@ void add_stored(const Design& design, const Trials& trials, const Table& weights
 
 }  // namespace
 
-Sweep sweep(const Design& design, const Trials& trials, const Team& team) {
-  const Index width = design.columns();
+Reading::Reading(const Design& design) : factors(design.columns(), 1.0), offsets(design.drifts) {
+  if (design.stored_rows() == nullptr) return;
+  factors = design.scales;
+  for (Index j = 0; j < design.columns(); ++j)
+    offsets[j] = (offsets[j] + design.shifts[j]) / factors[j];
+}
+
+Table sweep_as_read(const Design& design, const Trials& trials, std::span<const double> levels,
+                    const Team& team) {
   const Index count = trials.weights.columns;
   const bool stored = design.stored_rows() != nullptr;
-  Point means = design.drifts;
-  if (stored) add_scaled(1, design.shifts, means);
-  Table unscaled = stored ? trials.weights : Table();
-  Point levels(count);
-  for (Index t = 0; t < count; ++t) {
-    levels[t] = dot(means, trials.weights.column(t));
-    for (Index j = 0; j < unscaled.rows; ++j) unscaled(j, t) *= design.scales[j];
-  }
   const auto add = [&](Index begin, Index end, double* sums, const Team& inner) {
     if (stored) {
-      add_stored(design, trials, unscaled, levels, {begin, end}, sums, inner);
+      add_stored(design, trials, levels, {begin, end}, sums, inner);
     } else if (design.sparse()) {
       add_mapped(design, trials, levels, {begin, end}, sums, inner);
     } else {
@@ -138,15 +136,27 @@ Sweep sweep(const Design& design, const Trials& trials, const Team& team) {
   };
   const double cycles = design.entries() * ((design.sparse() && !stored ? 8 : 2) +
                                             ((design.sparse() ? 2 : 1) * count));
-  const Index height = width + extra_sums;
-  const Table sums{height, count,
-                   sum_over_segments(design.rows(), height * count, cycles, team, add)};
+  const Index height = design.columns() + extra_sums;
+  return {height, count, sum_over_segments(design.rows(), height * count, cycles, team, add)};
+}
+
+Sweep sweep(const Design& design, const Trials& trials, const Team& team) {
+  const Index width = design.columns();
+  const Index count = trials.weights.columns;
+  const auto [factors, offsets] = Reading(design);
+  Trials as_read = trials;
+  Point levels(count);
+  for (Index t = 0; t < count; ++t) {
+    for (Index j = 0; j < width; ++j) as_read.weights(j, t) *= factors[j];
+    levels[t] = dot(offsets, as_read.weights.column(t));
+  }
+  const Table sums = sweep_as_read(design, as_read, levels, team);
   Sweep found{Table(width, count), std::vector<double>(count)};
   for (Index t = 0; t < count; ++t) {
     found.squares[t] = sums(width, t);
     const double level = sums(width + 1, t);
     for (Index j = 0; j < width; ++j)
-      found.descents(j, t) = (sums(j, t) * (stored ? design.scales[j] : 1)) - (means[j] * level);
+      found.descents(j, t) = factors[j] * (sums(j, t) - (offsets[j] * level));
   }
   return found;
 }

@@ -30,6 +30,22 @@ struct Sweep {
   std::vector<double> mean_residuals = std::vector<double>(squares.size());
 };
 
+/// Sparse rows are read with some of their scales and means left in. Entry (i, j) of the design is
+/// root_i * factor_j * (what is read - offset_j).
+struct Reading {
+  explicit Reading(const Design& design);
+
+  /// Powers of two.
+  Point factors;
+  Point offsets;
+};
+
+/// For weights that have been multiplied by the factors, and whose products with the offsets are
+/// `levels`. Each trial has the sums of residual * root * (what is read), then the squared
+/// residual, then the sum of residual * root.
+Table sweep_as_read(const Design& design, const Trials& trials, std::span<const double> levels,
+                    const Team& team);
+
 Sweep sweep(const Design& design, const Trials& trials, const Team& team);
 
 /// The same from the caller's own numbers, in twice the precision, at some ten times the cost.

@@ -1,15 +1,11 @@
 // Coordinate descent on the dual, for data too wide to factor.
 //
 // It maximises  sum_i (a_i y_i - width |a_i| - softness_i a_i^2 / 2) - |X'a|^2 / (2 l2)  over a
-// box, one a_i at a time, and keeps w = X'a / l2. A free intercept asks that the a_i sum to zero;
-// it is the multiplier of that constraint in an augmented Lagrangian, so a step still reads one
-// row.
+// box, one a_i at a time.
 #include <utility>
 
-#include "base/random.hpp"
-#include "linalg/typed_rows.hpp"
+#include "models/linear/dual_weights.hpp"
 #include "models/linear/gap.hpp"
-#include "objective/row_losses.hpp"
 #include "solvers/newton/directions.hpp"
 
 namespace pyoptim::linear {
@@ -32,18 +28,10 @@ class DualDescent {
               std::uint64_t seed)
       : problem_(&problem),
         losses_(&losses),
-        rows_(&losses.rows()),
         width_(losses.terms().rounded().width),
-        weights_(rows_->columns()),
-        active_(index_range(0, losses.count())),
-        random_(seed) {
-    make_frame();
-    const Point norms = rows_->norms(frame_, losses.team());
-    if (losses.shape().intercept) {
-      const double typical = gain_ * std::reduce(norms.begin(), norms.end()) / std::ssize(norms);
-      intercept_gain_ = problem.free.empty() ? 1 / problem.l2.back() : 0.02 * typical;
-      if (!problem.free.empty()) intercept_ = start.back();
-    }
+        weights_(problem, losses, start, seed),
+        active_(index_range(0, losses.count())) {
+    variables_.reserve(losses.count());
     const RowTerms& terms = losses.terms();
     const losses::Rounded box = terms.rounded();
     for (Index i = 0; i < losses.count(); ++i) {
@@ -51,7 +39,7 @@ class DualDescent {
       const double reach = terms.kinked() ? terms.weights[i] : 1e300;
       const Index row = losses.members()[i];
       variables_.push_back({0, reach * box.least(y), reach * box.most(y), y,
-                            (gain_ * norms[row]) + intercept_gain_ + 1e-300,
+                            weights_.curvature(row),
                             terms.kinked() ? 0 : 1 / (2 * terms.weights[i]), row});
     }
   }
@@ -91,19 +79,13 @@ class DualDescent {
       });
       furthest_.resize(kept);
     }
-    if (!problem_->free.empty()) intercept_ += intercept_gain_ * total_;
+    weights_.end_sweep();
     const double fall = slack / std::exchange(last_slack_, slack);
     relax_ = fall < 1 ? 1 + (std::sqrt(std::abs(fall)) / 2) : 1.5;
     return slack;
   }
 
-  /// The point in the problem's variables, whose columns are centred even if these are not.
-  [[nodiscard]] Point x() const {
-    Point x = weights_;
-    const double shift = frame_.centre.empty() ? dot(losses_->centre(), weights_) : 0;
-    if (losses_->shape().intercept) x.push_back(intercept_ + shift);
-    return x;
-  }
+  [[nodiscard]] Point x() const { return weights_.x(); }
 
   /// The objective and the gap, at a dual point that meets the intercept's constraint. Variables
   /// that had been left out in error come back.
@@ -138,51 +120,20 @@ class DualDescent {
   /// positions that have been visited.
   template <class Note>
   void visit(std::vector<Index>& positions, const Note& note) {
-    random_.shuffle(positions);
-    with_typed(*rows_, [&](const auto& rows) { visit_in_order(rows, positions, note); });
-  }
-
-  template <class View, class Note>
-  [[gnu::flatten]] void visit_in_order(const TypedRows<View> rows, Indices positions,
-                                       const Note& note) {
-    const Index count = std::ssize(positions);
     const double eased = 1 / relax_;
-    const Frame* frame = frame_.gains.empty() && frame_.centre.empty() ? nullptr : &frame_;
-    for (Index k = 0; k < count; ++k) {
-      if (k % 256 == 0) losses_->team().poll();
-      if (k + 12 < count) {
-        __builtin_prefetch(&variables_[positions[k + 12]]);
-        rows.prefetch_place(variables_[positions[k + 7]].row);
-        rows.prefetch(variables_[positions[k + 3]].row);
-      }
-      Variable& v = variables_[positions[k]];
+    weights_.visit(positions, variables_, [&](Index position, Variable& v, const auto& predict) {
       // Divided here, so that the step need not wait for it.
       const double stiffness = v.curvature * eased;
       const double give = 1 / (stiffness + v.softness);
-      const double residual = v.target - rows.dot(v.row, weights_.data(), frame) - intercept_;
+      const double residual = v.target - predict();
       const double violation = violation_of(v, residual);
-      note(positions[k], v, residual, violation);
-      if (violation <= 0) continue;
+      note(position, v, residual, violation);
+      if (violation <= 0) return 0.0;
       const double pull = shrink(residual + (v.value * stiffness), width_);
       const double moved = std::min(std::max(pull * give, v.least), v.most);
-      const double change = moved - std::exchange(v.value, moved);
-      rows.add(v.row, gain_ * change, weights_.data(), frame);
-      intercept_ += intercept_gain_ * change;
-      total_ += change;
-    }
-    visits_ += count;
-  }
-
-  void make_frame() {
-    const auto ridge = std::span(problem_->l2).first(rows_->columns());
-    if (std::ranges::count(ridge, ridge[0]) == std::ssize(ridge)) {
-      gain_ = 1 / ridge[0];
-    } else {
-      for (const double l2 : ridge) frame_.gains.push_back(1 / l2);
-    }
-    if (rows_->sparse() || losses_->centre().empty()) return;
-    frame_.centre = losses_->centre();
-    frame_.centred = index_range(0, rows_->columns());
+      return moved - std::exchange(v.value, moved);
+    });
+    visits_ += std::ssize(positions);
   }
 
   /// The dual's steepest ascent along the variable. It is negative if both ways lead down.
@@ -211,8 +162,8 @@ class DualDescent {
     balanced_.clear();
     for (const Variable& v : variables_) balanced_.push_back(v.value);
     if (problem_->free.empty()) return 0;
-    total_ = std::reduce(balanced_.begin(), balanced_.end());
-    double left = total_;
+    double left = std::reduce(balanced_.begin(), balanced_.end());
+    weights_.set_total(left);
     double length = 0;
     for (const bool only_free : {true, false}) {
       for (Index i = 0; i < std::ssize(variables_) && left != 0; ++i) {
@@ -230,28 +181,19 @@ class DualDescent {
 
   const Problem* problem_;
   const RowLosses* losses_;
-  const Rows* rows_;
   double width_;
   /// Steps overshoot by this factor, which is larger the more slowly the slack falls.
   double relax_ = 1.2;
   double last_slack_ = infinity;
-  Frame frame_;
-  /// 1 / l2 if that is the same for all columns. Otherwise the frame has it.
-  double gain_ = 1;
-  double intercept_gain_ = 0;
 
+  DualWeights weights_;
   std::vector<Variable> variables_;
-  Point weights_;
-  double intercept_ = 0;
-  double total_ = 0;
-
   std::vector<Index> active_;
   std::vector<Index> furthest_;
   /// The worst violation in the last sweep, and what counts as a large one.
   double worst_ = infinity;
   double large_ = infinity;
   double visits_ = 0;
-  Random random_;
   Point predictions_;
   Point balanced_;
 };

@@ -1,7 +1,6 @@
 // The entry points, and the choice of a method.
+#include "models/linear/dual_weights.hpp"
 #include "models/linear/row_space.hpp"
-#include "objective/row_losses.hpp"
-#include "solvers/newton/directions.hpp"
 
 namespace pyoptim {
 namespace {
@@ -18,12 +17,7 @@ std::vector<LinearFit> fit_all(const LinearData& data, const LinearOptions& opti
 
 linear::Outcome linear::solve(const Problem& problem, Point x, Course& course) {
   if (!problem.l1.empty()) return solve_sparse(problem, x, course);
-  constexpr double dear_factor = 10;
-  LossSum& sum = *problem.sum;
-  const bool penalised = problem.free.empty() || problem.free[0] == sum.shape().columns;
-  if (problem.cold && penalised && problem.loss.type != LossType::logistic &&
-      sum.local() != nullptr &&
-      newton::Directions::factor_cost(sum, sum.workload().rows) > dear_factor) {
+  if (problem.cold && problem.loss.type != LossType::logistic && suits_dual_steps(problem)) {
     if (auto outcome = solve_in_row_space(problem, x, course)) return std::move(*outcome);
     return solve_dual(problem, x, course);
   }

@@ -99,7 +99,7 @@ class Scorer {
       for (Index at = k; at < count * outputs_; at += outputs_) scores[at] += intercept;
     }
     // NaN or infinity in a row spoils its product even with a weight of zero.
-    if (all_finite(scores, count * outputs_, 1)) return;
+    if (all_finite(scores, count * outputs_)) return;
     for (Index at = 0; at < count * outputs_; ++at) {
       if (std::isfinite(scores[at])) continue;
       const Index row = first + (at / outputs_);
@@ -177,45 +177,45 @@ class Scorer {
 
   template <class T, class Column>
   void multiply(const CsrView<T, Column>& view, Index first, Index count, double* scores) const {
-    with_next(view.offsets[view.rows],
-              [&]<Next Following>() { by_entries<Following>(view, first, count, scores); });
+    // Rows are checked a few at a time, so that their columns are then still in the cache.
+    const Index run = std::clamp<Index>(4096 / mean_row_length(matrix_), 1, 256);
+    for (Index begin = first; begin < first + count; begin += run, scores += run * outputs_) {
+      const Index end = std::min(begin + run, first + count);
+      if (!well_formed(view, begin, end)) {
+        while (well_formed(view, begin, begin + 1)) ++begin;
+        refuse_row(begin);
+      }
+      with_next(view.offsets[view.rows],
+                [&]<Next Following>() { by_entries<Following>(view, begin, end, scores); });
+    }
   }
 
-  template <Next Following, class View>
-  void by_entries(const View view, Index first, Index count, double* scores) const {
-    using T = std::remove_cvref_t<decltype(*view.values)>;
-    const auto by_outputs = simd::routines<T>().sparse_outputs;
-    const Index stored = view.offsets[view.rows];
-    for (Index i = first; i < first + count; ++i, scores += outputs_) {
-      const Index begin = view.offsets[i];
-      const Index end = view.offsets[i + 1];
-      if (begin < 0 || begin > end || end > stored) refuse_row(i);
-      if (turned_.data() != nullptr) {
-        const auto within = [&](Index column) { return column >= 0 && column < columns_; };
-        if (!std::all_of(view.indices + begin, view.indices + end, within)) refuse_row(i);
+  template <class T, class Column>
+  [[nodiscard]] bool well_formed(const CsrView<T, Column>& view, Index begin, Index end) const {
+    const Index* offsets = view.offsets;
+    return has_sound_offsets(view, begin, end) &&
+           simd::routines<T>()
+               .scan_columns(stored_run(view, offsets[begin], offsets[end]), columns_)
+               .within_width;
+  }
+
+  template <Next Following, class T, class Column>
+  void by_entries(const CsrView<T, Column> view, Index first, Index last, double* scores) const {
+    if (turned_.data() != nullptr) {
+      const auto by_outputs = simd::routines<T>().sparse_outputs;
+      for (Index i = first; i < last; ++i, scores += outputs_)
         by_outputs(stored_row(view, i), outputs_, turned_.data(), scores);
-        continue;
-      }
-      for (Index k = 0; k < outputs_; ++k) {
-        scores[k] = sparse_dot<Following>(view.values + begin, view.indices + begin, end - begin,
-                                          CheckedWeights{this, weights_of(k), columns_, i});
+      return;
+    }
+    for (Index k = 0; k < outputs_; ++k) {
+      const double* weights = weights_of(k);
+      for (Index i = first; i < last; ++i) {
+        const Index begin = view.offsets[i];
+        scores[((i - first) * outputs_) + k] = sparse_dot<Following>(
+            view.values + begin, view.indices + begin, view.offsets[i + 1] - begin, weights);
       }
     }
   }
-
-  /// A check as each column is used costs less than a pass of its own.
-  struct CheckedWeights {
-    const Scorer* scorer;
-    const double* weights;
-    Index columns;
-    Index row;
-
-    double operator[](Index column) const {
-      if (static_cast<std::uint64_t>(column) >= static_cast<std::uint64_t>(columns))
-        scorer->refuse_row(row);
-      return weights[column];
-    }
-  };
 
   [[noreturn, gnu::cold]] void refuse_row(Index row) const {
     RowReader(matrix_).nonzeros(row);  // it names the fault

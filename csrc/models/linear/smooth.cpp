@@ -1,6 +1,7 @@
 // Newton's method for a smooth loss with an L2 penalty.
 
 #include "models/linear/gap.hpp"
+#include "models/linear/logistic_dual.hpp"
 #include "models/linear/row_space.hpp"
 #include "objective/row_losses.hpp"
 #include "solvers/newton/iterate.hpp"
@@ -107,6 +108,11 @@ Outcome solve_smooth(const Problem& problem, Point x, Course& course, double exc
     if (nearer.empty()) {
       nearer = start_in_row_space(problem, x, course);
       if (!nearer.empty() && course.tolerance() >= 1e-5) excess = 0;
+    }
+    if (nearer.empty()) {
+      Start start = start_by_dual_steps(problem, x, course);
+      nearer = std::move(start.x);
+      excess = start.excess;
     }
     if (!nearer.empty()) x = std::move(nearer);
   }

@@ -38,38 +38,33 @@ AbsentColumns::AbsentColumns(const Rows& rows, Index problems, SgdState& state,
 }
 
 std::vector<Assessment> AbsentColumns::pay(const StepPlan& plan, Index t, Index count) {
-  constexpr Index block = 2048;
+  constexpr Index block = 32'768;
   const Regularizer regularizer(options_->penalty);
   Point sizes(count);
   fill_steps(plan.steps, t, sizes);
   double length = std::reduce(sizes.begin(), sizes.end());
-  double before = 1;
-  double after = 1;
+  simd::Decay decay{1, 0, 1};
   if (plan.framing) {
     length *=
         plan.framing->frame.gains.empty() ? plan.framing->common_gain : plan.gain_rule.gain(0);
-    after = 1 / (1 + (length * regularizer.curvature()));
+    decay.after = 1 / (1 + (length * regularizer.curvature()));
   } else {
-    for (const double size : sizes) before *= std::max(1 - (size * regularizer.curvature()), 0.0);
+    for (const double size : sizes)
+      decay.before *= std::max(1 - (size * regularizer.curvature()), 0.0);
   }
-  const double owed = length * regularizer.l1();
+  decay.owed = length * regularizer.l1();
   std::vector<Assessment> found(problems_);
-  std::vector<Assessment> parts(divide_up(width(), block));
+  std::vector<simd::Magnitudes> parts(divide_up(width(), block));
   for (Index problem = 0; any_weight_ && problem < problems_; ++problem) {
     const auto own = std::span(weights_).subspan(problem * stride(), width());
-    team_->for_ranges(std::ssize(parts), 8, 2 * block, [&](Index begin, Index end, int) {
-      for (Index part = begin; part < end; ++part) {
-        const auto paid = slice(own, part * block, block);
-        std::ranges::transform(paid, paid.begin(), [before, after, owed](double weight) {
-          return after * shrink(before * weight, owed);
-        });
-        parts[part] = {regularizer.value(paid), largest_magnitude(paid)};
-      }
+    team_->for_each(std::ssize(parts), 0.5 * width(), [&](Index part, int) {
+      const auto paid = slice(own, part * block, block);
+      parts[part] = simd::routines<double>().decay_weights(decay, std::ssize(paid), paid.data());
     });
     double largest = 0;
-    for (const auto& [value, magnitude] : parts) {
-      found[problem].value += value;
-      largest = std::max(largest, magnitude);
+    for (const simd::Magnitudes& part : parts) {
+      found[problem].value += regularizer.value(part.sum, part.squares);
+      largest = std::max(largest, part.largest);
     }
     require_finite_start(std::isfinite(found[problem].value));
     found[problem].optimality = regularizer.least_slope(0, largest, 0);

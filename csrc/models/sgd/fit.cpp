@@ -167,7 +167,7 @@ SgdFit fit_sgd(const SgdData& data, const SgdOptions& options, SgdState state,
   const Rows& rows = absent ? absent->present_rows() : given;
   if (!absent && std::ssize(state.columns.means) < rows.columns() && state.columns.count > 0)
     align_moments(state, index_range(0, rows.columns()));
-  require_finite_start(all_finite(state.iterates.data(), std::ssize(state.iterates), 1));
+  require_finite_start(all_finite(state.iterates.data(), std::ssize(state.iterates)));
   std::vector<Index> order = training_rows(rows.count(), data.held_out);
 
   SgdData training = data;

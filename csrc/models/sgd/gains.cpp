@@ -5,11 +5,8 @@
 namespace pyoptim {
 
 std::vector<Index> GainRule::centred(const Moments& columns) const {
-  std::vector<Index> found;
-  for (Index j = 0; may_centre && j < std::ssize(columns.means); ++j) {
-    if (centres(columns.means[j], columns.variances[j])) found.push_back(j);
-  }
-  return found;
+  return positions_where(may_centre ? std::ssize(columns.means) : 0,
+                         [&](Index j) { return centres(columns.means[j], columns.variances[j]); });
 }
 
 GainTotals GainRule::fill(const Moments& columns, std::span<double> gains) const {
