@@ -27,6 +27,8 @@ from timing import print_header, print_row
 TOLS = [10.0**-digits for digits in range(1, 13)]
 # A peer is cut short at this many times our seconds, plus what a first call may cost.
 FAR_BEHIND, FIRST_CALL = 10, 0.25
+# A lead this large is not timed again.
+CLEAR_LEAD = 4
 THREADS_AIM = 1.7
 
 
@@ -45,9 +47,28 @@ def time_ours(**request: Any) -> Message:
     return {"failure": found["warnings"][0]} if found.get("warnings") else found
 
 
-def race(task: Task, peers_python: str, budget: float) -> tuple[Message, dict[str, Message]]:
+def python_for(entrant: str, options: argparse.Namespace) -> str:
+    """Return the Python that has the entrant's library."""
+    return str(options.peers) if entrant.partition(",")[0] in LIBRARIES else sys.executable
+
+
+def rematch(outcomes: dict[str, Message], request: Message, options: argparse.Namespace) -> None:
+    """Time us and the fastest peer again in turn, so that a slow spell decides for neither."""
+    timed = [name for name, found in outcomes.items() if "seconds" in found and name != "pyoptim"]
+    for _ in range(options.rounds - 1 if timed else 0):
+        fastest = min(timed, key=lambda name: outcomes[name]["seconds"])
+        if outcomes[fastest]["seconds"] > CLEAR_LEAD * outcomes["pyoptim"]["seconds"]:
+            return
+        for name in ("pyoptim", fastest):
+            found = outcomes[name]
+            repeat = request | {"tols": [found["tol"]], "target": inf, "budget": options.budget}
+            again = ask(python_for(name, options), name, **repeat)
+            found["seconds"] = min(found["seconds"], again.get("seconds", inf))
+
+
+def race(task: Task, options: argparse.Namespace) -> tuple[Message, dict[str, Message]]:
     """Return our outcome, and each peer's."""
-    contest = contest_of(task)
+    contest, budget = contest_of(task), options.budget
     peers: dict[str, Message] = {}
     with posted(task) as request:
         if contest.ladder:
@@ -60,12 +81,13 @@ def race(task: Task, peers_python: str, budget: float) -> tuple[Message, dict[st
             return ours, peers
         patience = FIRST_CALL + FAR_BEHIND * ours["seconds"]
         for name in list(contest.entrants)[1:]:
-            python = peers_python if name.partition(",")[0] in LIBRARIES else sys.executable
+            python = python_for(name, options)
             found = ask(python, name, patience=patience, budget=budget, **request)
             if found.get("failure") != UNSUITED:
                 peers[name] = found | {"patience": patience}
             if "seconds" in found:
                 patience = min(patience, FIRST_CALL + 2 * found["seconds"])
+        rematch({"pyoptim": ours} | peers, request, options)
     for name, found in peers.items():
         if ours["quality"] > found.get("quality", inf) * (1 + contest.slack):
             ours["failure"] = f"less accurate than {name}"
@@ -75,7 +97,7 @@ def race(task: Task, peers_python: str, budget: float) -> tuple[Message, dict[st
 def survey(case: Case, options: argparse.Namespace) -> Message:
     """Return a case's record. If every peer was cut short, its ratio is a lower bound."""
     task = case.task(options.scale)
-    ours, peers = race(task, options.peers, options.budget)
+    ours, peers = race(task, options)
     times = {name: found["seconds"] for name, found in peers.items() if "seconds" in found}
     cut = {name: f["patience"] for name, f in peers.items() if f.get("failure") == CUT_SHORT}
     known = times or cut
@@ -151,14 +173,15 @@ def growth(cases: list[Case], scale: float) -> Iterator[Message]:
             yield {"case": case.title, "rows": X.shape[0], "values": X.size, "pyoptim": found}
 
 
-def threads(cases: list[Case], scale: float, budget: float) -> Iterator[Message]:
+def threads(cases: list[Case], options: argparse.Namespace) -> Iterator[Message]:
     """Print what a second thread gains."""
     print_header("case", "shape", "one thread, s", "two, s", "speed-up")
     for case in cases:
-        task, seconds = case.task(scale), []
-        for count in (1, 2):
+        task, seconds = case.task(options.scale), [inf, inf]
+        for count in (1, 2) * options.rounds:
             task.parameters["n_jobs"] = count
-            seconds.append(fit_alone(task, budget)["seconds"])
+            found = fit_alone(task, 3 * options.budget)
+            seconds[count - 1] = min(seconds[count - 1], found["seconds"])
         ratio, shape = seconds[0] / seconds[1], "{:,} x {:,}".format(*task.X.shape)
         print_row([case.title, shape, *(f"{each:.3f}" for each in seconds), f"{ratio:.2f}x"])
         yield {"case": case.title, "seconds": seconds, "ratio": ratio, "met": ratio >= THREADS_AIM}
@@ -174,6 +197,7 @@ def main() -> int:
     add("--scaling", action="store_true", help="ten times the rows, and two threads against one")
     add("--scale", type=float, default=1, help="multiplies the number of rows")
     add("--budget", type=float, default=0.1, help="seconds of repeats for each timing")
+    add("--rounds", type=int, default=5, help="turns that each side takes in a close case")
     add("--json", type=Path, help="a file for every entrant's outcome")
     options = parser.parse_args()
     picked = partial(filter, lambda case: any(fnmatchcase(case.title, g) for g in options.globs))
@@ -185,7 +209,7 @@ def main() -> int:
         return 0
     if options.scaling:
         records = list(growth(list(picked(GROWING)), options.scale))
-        records += threads(list(picked(THREADED)), options.scale, 10 * options.budget)
+        records += threads(list(picked(THREADED)), options)
     else:
         records = compare(cases, options)
     if options.json:
