@@ -6,9 +6,9 @@ from typing import Any
 
 
 def best_seconds(call: Callable[[], Any], budget: float = 0.8) -> float:
-    """Return the least of up to 20 timings, taken until the budget is spent."""
+    """Return the least of up to 200 timings, taken until the budget is spent."""
     times: list[float] = []
-    while len(times) < 20 and sum(times) < budget:
+    while len(times) < 200 and sum(times) < budget:
         start = time.perf_counter()
         call()
         times.append(time.perf_counter() - start)

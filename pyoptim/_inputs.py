@@ -1,9 +1,10 @@
 """Checks on data, and its form for the core.
 
-Plain arrays skip scikit-learn's validation, which would take longer than a small fit. The core
-itself refuses NaN and infinity as it reads.
+Plain arrays and frames skip scikit-learn's validation, which would take longer than a small fit.
+The core itself refuses NaN and infinity as it reads.
 """
 
+import sys
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -25,9 +26,29 @@ ARRAY_CHECKS = {"accept_sparse": "csr", "dtype": FLOATS, "ensure_all_finite": Fa
 FEATURE_ATTRIBUTES = ("n_features_in_", "feature_names_in_")
 
 
-def _is_plain(X: Any) -> bool:
-    known = type(X) in (np.ndarray, sp.csr_matrix, sp.csr_array)
-    return known and X.dtype in FLOATS and X.ndim == 2 and 0 not in X.shape
+def _in_floats(X: Any) -> Any:
+    """Return a plain array or CSR matrix of numbers as floats, and None for anything else."""
+    if type(X) not in (np.ndarray, sp.csr_matrix, sp.csr_array) or X.ndim != 2 or 0 in X.shape:
+        return None
+    if X.dtype in FLOATS:
+        return X
+    if type(X) is np.ndarray:
+        return X.astype(np.float64) if X.dtype.kind in "iub" else None
+    if X.dtype.kind not in "iu":
+        return None
+    return type(X)((X.data.astype(np.float64), X.indices, X.indptr), X.shape)
+
+
+def _unpack(X: Any) -> tuple[Any, list[str] | None]:
+    """Do the same, also for a pandas frame of plain numbers, and add its columns' names."""
+    if type(X) is not getattr(sys.modules.get("pandas"), "DataFrame", None):
+        return _in_floats(X), None
+    names, dtypes = X.columns.tolist(), set(X.dtypes.tolist())
+    named = set(map(type, names)) == {str} and len(set(names)) == len(names)
+    if not (named and all(isinstance(each, np.dtype) and each.kind in "fiub" for each in dtypes)):
+        return None, None
+    single = np.result_type(*dtypes) == np.float32
+    return _in_floats(X.to_numpy(np.float32 if single else np.float64)), names
 
 
 def check_training_data(estimator: BaseEstimator, X: Any) -> tuple[Any, dict[str, Any]]:
@@ -35,9 +56,11 @@ def check_training_data(estimator: BaseEstimator, X: Any) -> tuple[Any, dict[str
 
     The estimator is left as it is, so that a fit which fails later has changed nothing.
     """
-    if _is_plain(X):
-        return X, {"n_features_in_": X.shape[1]}
-    return describe_features(estimator, X, **ARRAY_CHECKS)
+    plain, names = _unpack(X)
+    if plain is None:
+        return describe_features(estimator, X, **ARRAY_CHECKS)
+    named = {"feature_names_in_": np.array(names, object)} if names else {}
+    return plain, {"n_features_in_": X.shape[1], **named}
 
 
 def check_rows_anywhere(estimator: BaseEstimator, X: Any) -> tuple[Any, dict[str, Any]]:
@@ -50,11 +73,11 @@ def check_rows_anywhere(estimator: BaseEstimator, X: Any) -> tuple[Any, dict[str
 
 def check_column_data(estimator: BaseEstimator, X: Any) -> tuple[Any, dict[str, Any]]:
     """Do the same for a solver that takes CSC matrices too, and Dask collections."""
-    if is_dask(X):
+    if not is_csc(X):
         return check_rows_anywhere(estimator, X)
-    if _is_plain(X.T if is_csc(X) else X):
+    if X.dtype in FLOATS and 0 not in X.shape:
         return X, {"n_features_in_": X.shape[1]}
-    return describe_features(estimator, X, **(ARRAY_CHECKS | {"accept_sparse": ["csr", "csc"]}))
+    return describe_features(estimator, X, **(ARRAY_CHECKS | {"accept_sparse": "csc"}))
 
 
 def describe_features(
@@ -70,9 +93,11 @@ def describe_features(
 
 def check_queries(estimator: BaseEstimator, X: Any) -> Any:
     """Return X as an array or CSR matrix with the features that the estimator was fitted on."""
-    named = hasattr(estimator, "feature_names_in_")
-    if not named and _is_plain(X) and X.shape[1] == estimator.n_features_in_:
-        return X
+    plain, names = _unpack(X)
+    known = getattr(estimator, "feature_names_in_", None)
+    same_names = names == (None if known is None else list(known))
+    if plain is not None and same_names and X.shape[1] == estimator.n_features_in_:
+        return plain
     refuse_dask(X, f"This method of {type(estimator).__name__}")
     return validate_data(estimator, X, reset=False, **ARRAY_CHECKS)
 
@@ -150,8 +175,8 @@ def check_weights(sample_weight: ArrayLike | None, rows: int) -> NDArray[np.floa
 
 def check_matrix(X: Any) -> Any:
     """Return X as an array or CSR matrix, for a caller that is no estimator."""
-    if _is_plain(X):
-        return X
+    if (plain := _unpack(X)[0]) is not None:
+        return plain
     refuse_dask(X, "This function")
     return check_array(X, input_name="X", **ARRAY_CHECKS)
 

@@ -12,7 +12,7 @@ MOST_SCORES = 10**8
 
 def encode_labels(y: NDArray[Any]) -> tuple[NDArray[Any], NDArray[np.intp]]:
     """Return the sorted classes, and each row's place among them."""
-    classes, labels = _encode_without_sorting(y) or _encode_by_sorting(y)
+    classes, labels = _encode_whole_numbers(y) or _encode_words(y) or _encode_by_sorting(y)
     if len(classes) < 2:
         raise ValueError(
             f"The number of classes has to be greater than one; got {len(classes)} class"
@@ -25,7 +25,7 @@ def encode_labels(y: NDArray[Any]) -> tuple[NDArray[Any], NDArray[np.intp]]:
     return classes, labels
 
 
-def _encode_without_sorting(y: NDArray[Any]) -> tuple[NDArray[Any], NDArray[np.intp]] | None:
+def _encode_whole_numbers(y: NDArray[Any]) -> tuple[NDArray[Any], NDArray[np.intp]] | None:
     """Encode whole numbers that lie close together. A sort would take longer than some fits."""
     if y.dtype.kind not in "iubf" or y.ndim != 1 or len(y) == 0:
         return None
@@ -43,6 +43,16 @@ def _encode_without_sorting(y: NDArray[Any]) -> tuple[NDArray[Any], NDArray[np.i
     present = np.bincount(steps) > 0
     labels = steps if present.all() else (present.cumsum() - 1).take(steps)
     return (np.flatnonzero(present) + int(least)).astype(y.dtype), labels
+
+
+def _encode_words(y: NDArray[Any]) -> tuple[NDArray[Any], NDArray[np.intp]] | None:
+    """Encode Python strings of a few kinds, such as a data frame holds."""
+    if y.dtype != object or y.ndim != 1 or set(map(type, words := y.tolist())) != {str}:
+        return None
+    places = {word: place for place, word in enumerate(sorted(set(words)))}
+    if 2 * len(places) > len(words):
+        return None  # scikit-learn's check has a warning for these
+    return np.array(list(places), object), np.fromiter(map(places.get, words), np.intp, len(words))
 
 
 def _encode_by_sorting(y: NDArray[Any]) -> tuple[NDArray[Any], NDArray[np.intp]]:

@@ -1,13 +1,12 @@
 """The SGD estimators under their default schedule."""
 
-import _thread
 import pickle
-import threading
 
 import numpy as np
 import pytest
 import scipy.sparse as sp
 from numpy.testing import assert_allclose, assert_array_equal
+from process_tools import interrupted
 from sklearn.datasets import load_wine
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import Lasso, LogisticRegression, Ridge
@@ -172,9 +171,7 @@ def test_controls(capsys):
         SGDRegressor(max_time=0.02, verbose=1, **endless).fit(D, TARGET)
     assert "SGDRegressor" in capsys.readouterr().err
     model = SGDClassifier(max_time=20, **endless)
-    threading.Timer(0.05, _thread.interrupt_main).start()
-    with pytest.raises(KeyboardInterrupt):
-        model.fit(D, LABEL)
+    interrupted(lambda: model.fit(D, LABEL))
     assert not hasattr(model, "classes_")
 
 

@@ -1,5 +1,7 @@
 """`partial_fit` on rows so wide that most columns are absent from each batch."""
 
+import pickle
+
 import numpy as np
 import pytest
 import scipy.sparse as sp
@@ -77,3 +79,77 @@ def test_a_batch_with_no_entries_only_shrinks_the_weights():
 
 def test_threads_do_not_change_a_bit():
     assert_array_equal(*(stream(3, sp.csr_array, n_jobs=count).coef_ for count in (1, 3)))
+
+
+def crowded(rows=6000, used=30_000):
+    """More columns than a wide stream keeps moments for, on scales from 0.01 to 100."""
+    rng = np.random.default_rng(0)
+    places = (used ** rng.random(rows * 40)).astype(int) - 1
+    scales = 10 ** rng.uniform(-2, 2, used)
+    values = rng.exponential(size=len(places)) * scales[places]
+    X = sp.csr_array((values, places, 40 * np.arange(rows + 1)), (rows, used))
+    X.sum_duplicates()
+    return X, X @ (rng.normal(size=used) / scales) + rng.normal(size=rows)
+
+
+def in_batches(X, y, size, form=sp.csr_array):
+    model = SGDRegressor(alpha=0.01, random_state=0)
+    for first in range(0, len(y), size):
+        model.partial_fit(form(X[first : first + size]), y[first : first + size])
+    return model
+
+
+def widened(X, width=2**18):
+    return sp.csr_array((X.data, X.indices, X.indptr), (X.shape[0], width))
+
+
+@pytest.mark.parametrize("size", [50, 3000])
+def test_forgetting_faint_columns_costs_little_and_bounds_the_state(size):
+    X, y = crowded()
+    assert len(np.unique(X.indices)) > 20_000
+    narrow, wide = in_batches(X, y, size), in_batches(widened(X), y, size)
+    objectives = [
+        np.mean((model.predict(rows) - y) ** 2) + model.alpha * model.coef_ @ model.coef_
+        for model, rows in ((narrow, X), (wide, widened(X)))
+    ]
+    assert objectives[1] < 1.02 * objectives[0] < y.var()
+    assert len(pickle.dumps(wide)) < wide.coef_.nbytes + 16_384 * 24 + 10_000
+
+
+def test_the_columns_that_are_kept_stand_for_the_rest():
+    rng = np.random.default_rng(1)
+    X = sp.random_array((4000, 2**17), density=3e-4, format="csr", rng=rng)
+    state = in_batches(X, rng.normal(size=4000), 200)._training_state
+    squares = state["columns"]["variances"] + state["columns"]["means"] ** 2
+    assert 8000 < len(squares) <= 16_384
+    for part in (slice(0, 2**16), slice(2**16, 2**17)):
+        kept = (part.start <= state["listed"]) & (state["listed"] < part.stop)
+        assert_allclose(squares[kept].sum(), X[:, part].power(2).sum() / 4000, rtol=0.05)
+
+
+def test_a_large_column_that_comes_late_gets_its_own_step():
+    X, y = crowded()
+    late = np.random.default_rng(2).normal(size=len(y)) * (np.arange(len(y)) >= 4000)
+    X = sp.hstack([X, 1e6 * late[:, None]], format="csr")
+    narrow, wide = (in_batches(rows, y + 50 * late, 100).coef_[30_000] for rows in (X, widened(X)))
+    assert 25e-6 < wide < 50e-6  # most of the way there
+    assert_allclose(wide, narrow, rtol=0.05)
+
+
+def test_what_is_forgotten_depends_on_neither_storage_nor_pickling():
+    rng = np.random.default_rng(3)
+    X = sp.random_array((450, WIDTH), density=0.003, format="csr", rng=rng)
+    y = rng.normal(size=450)
+    found = in_batches(X[:300], y[:300], 150)
+    assert found._training_state["faint"] > 0
+    found = pickle.loads(pickle.dumps(found)).partial_fit(X[300:], y[300:])
+    assert_allclose(found.coef_, in_batches(X, y, 150, with_stored_zeros).coef_, atol=1e-10)
+
+
+@pytest.mark.parametrize("column", [0, WIDTH - 1])
+def test_weights_edited_to_nan_are_refused(column):
+    model = stream(0, sp.csr_array)
+    model.coef_[column], seen = np.nan, model.t_
+    with pytest.raises(ValueError, match="weights to start from contain NaN"):
+        model.partial_fit(*next(batches(0)))
+    assert model.t_ == seen

@@ -5,7 +5,7 @@ import warnings
 import numpy as np
 import pytest
 import scipy.sparse as sp
-from linear_truth import objective_and_gap, sample
+from linear_truth import assert_optimal, objective_and_gap, sample
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.base import clone, is_classifier
 from sklearn.exceptions import ConvergenceWarning
@@ -168,3 +168,22 @@ def test_few_rows_far_apart_keep_their_near_twins():
     X = 1e4 * X
     X[20:] = X[:20] + 0.02 * np.random.default_rng(5).normal(size=(20, 3000))
     assert svm_truth(po.SVR(gamma=1, tol=1e-7).fit(X, y), X, y, np.ones(40))[0] <= 1e-7
+
+
+@pytest.mark.parametrize("C", [0.01, 1, 100, 1e4])
+@pytest.mark.parametrize("tol", [1e-3, 1e-9])
+@pytest.mark.parametrize(
+    "options",
+    [{}, {"fit_intercept": False}, {"intercept_scaling": 2}, {"standardize": True}],
+    ids=str,
+)
+def test_logistic_regression_on_far_more_columns_than_rows(C, tol, options):
+    rng = np.random.default_rng(3)
+    X = sp.random_array((1200, 9000), density=0.004, format="csr", rng=rng) / 3
+    X = sp.vstack([X, X[:100]], format="csr")  # repeats, of which half disagree
+    y, weights = rng.random(1300) < 0.3, rng.integers(3, size=1300)
+    model = po.LogisticRegression(C=C, tol=tol, **options).fit(X, y, weights)
+    assert_optimal(model, X, y, weights)
+    assert_array_equal(model.coef_, clone(model).set_params(n_jobs=1).fit(X, y, weights).coef_)
+    if C <= 1 and tol == 1e-3 and "standardize" not in options:
+        assert model.result_.nit == 1  # the dual steps have left Newton's method nothing to do

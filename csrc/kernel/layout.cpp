@@ -23,6 +23,8 @@ Layout::Layout(Index width, const ColumnSample& sample, const KernelFunction& fu
   constexpr Index widest = std::numeric_limits<std::uint32_t>::max();
   require(width_ <= widest, "X has ", width_, " columns; the limit is ", widest, ".");
   std::vector<Element> frequencies;
+  frequencies.reserve(sample.columns.size());
+  centre_.reserve(function.centred ? sample.columns.size() : 0);
   for (const SampledColumn& column : sample.columns) {
     if (function.centred && column.median != 0) centre_.push_back({column.column, column.median});
     const Index stored = function.centred ? column.off_median : column.nonzeros;

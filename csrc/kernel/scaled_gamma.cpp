@@ -9,30 +9,19 @@
 namespace pyoptim {
 namespace {
 
-struct RowMoments {
-  double first = 0;
-  double second = 0;
-};
-
-RowMoments row_moments(const MatrixView& data, RowReader& reader, Index row, double shift) {
+simd::Powers row_moments(const MatrixView& data, RowReader& reader, Index row, double shift) {
   const Index width = column_count(data);
-  RowMoments moments;
   if (is_sparse(data)) {
     const auto elements = reader.nonzeros(row);
     const auto zeros = static_cast<double>(width - std::ssize(elements));
-    moments = {-zeros * shift, zeros * shift * shift};
+    simd::Powers moments{-zeros * shift, zeros * shift * shift};
     for (const auto& [column, value] : elements) {
       moments.first += value - shift;
       moments.second += (value - shift) * (value - shift);
     }
     return moments;
   }
-  const double* values = reader.dense(row);
-  const auto sum = [&](const auto& term) {
-    return std::transform_reduce(values, values + width, 0.0, std::plus(), term);
-  };
-  return {sum([&](double value) { return value - shift; }),
-          sum([&](double value) { return (value - shift) * (value - shift); })};
+  return simd::routines<double>().column_powers(reader.dense(row), shift, nullptr, width);
 }
 
 Index swamping_column(const ColumnSample& sample, double gamma) {
@@ -57,9 +46,9 @@ EntrySums sum_entries(const MatrixView& data, std::span<const double> weights,
   // for constant data.
   const bool offset = static_cast<double>(sample.columns.size()) == width;
   const double shift = offset ? sample.columns[sample.columns.size() / 2].median : 0;
-  std::vector<RowMoments> by_row(row_count(data));
+  std::vector<simd::Powers> by_row(row_count(data));
   const Index per_row = mean_row_length(data);
-  team.for_ranges(row_count(data), 64, static_cast<double>(20 + per_row),
+  team.for_ranges(row_count(data), 8, static_cast<double>(20 + per_row),
                   [&](Index begin, Index end, int) {
                     RowReader reader(data);
                     for (Index row = begin; row < end; ++row)

@@ -25,7 +25,7 @@ double median_of(std::span<double> values) {
     double carried = values[size];
     for (Index k = 0; k < size; ++k) {
       const double larger = std::max(sorted[k], carried);
-      sorted[k] = std::min(carried, sorted[k]);
+      sorted[k] = std::min(sorted[k], carried);  // the opposite test, or GCC would branch on it
       carried = larger;
     }
     sorted[size] = carried;
@@ -33,15 +33,15 @@ double median_of(std::span<double> values) {
   return sorted[fewest_rows / 2];
 }
 
-/// `values` holds the column's non-zeros, and is used up.
-SampledColumn describe(Index column, std::vector<double>& values, Index rows) {
-  const Index nonzeros = std::ssize(values);
+/// `values` holds the column's non-zeros, and all its zeros too unless those are most of it.
+[[gnu::always_inline]] inline SampledColumn describe(Index column, std::span<double> values,
+                                                     Index rows) {
+  const Index nonzeros = std::ssize(values) - std::ranges::count(values, 0.0);
   const double mean = std::reduce(values.begin(), values.end()) / static_cast<double>(rows);
-  double squares = static_cast<double>(rows - nonzeros) * mean * mean;
+  double squares = static_cast<double>(rows - std::ssize(values)) * mean * mean;
   for (const double value : values) squares += (value - mean) * (value - mean);
   SampledColumn described{column, 0, mean, squares / static_cast<double>(rows), nonzeros, nonzeros};
   if (2 * nonzeros > rows) {
-    values.resize(rows);
     described.median = median_of(values);
     described.off_median = rows - std::ranges::count(values, described.median);
   }
@@ -87,15 +87,18 @@ ColumnSample draw(const MatrixView& matrix, Indices rows, Index count) {
   std::vector<double> values;
   sample.columns.reserve(dense.columns);
   for (Index j = 0; j < dense.columns; ++j) {
-    values.assign(dense.column(j).begin(), dense.column(j).end());
-    std::erase(values, 0);
-    if (!values.empty()) sample.columns.push_back(describe(j, values, count));
+    // With the length known, the loops of the shortest sample unroll.
+    const SampledColumn described = count == fewest_rows
+                                        ? describe(j, {&dense(0, j), fewest_rows}, fewest_rows)
+                                        : describe(j, dense.column(j), count);
+    if (described.nonzeros > 0) sample.columns.push_back(described);
   }
   if (!elements.empty()) sort_by_column(elements, width);
   for (auto next = elements.begin(); next != elements.end();) {
     const Index column = next->column;
     values.clear();
     for (; next != elements.end() && next->column == column; ++next) values.push_back(next->value);
+    if (2 * std::ssize(values) > count) values.resize(count);
     sample.columns.push_back(describe(column, values, sample.rows));
   }
   return sample;

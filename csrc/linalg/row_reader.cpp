@@ -141,7 +141,7 @@ void require_finite_row(const MatrixView& matrix, Index row) {
 void require_finite(const MatrixView& matrix, const Team& team) {
   const Index rows = row_count(matrix);
   const Index per_row = mean_row_length(matrix);
-  team.for_ranges(rows, 64, static_cast<double>(per_row + 16), [&](Index begin, Index end, int) {
+  team.for_ranges(rows, 8, 4 + (0.5 * per_row), [&](Index begin, Index end, int) {
     if (std::visit([&](const auto& view) { return run_is_finite(view, begin, end); }, matrix))
       return;
     for (Index row = begin; row < end; ++row) require_finite_row(matrix, row);

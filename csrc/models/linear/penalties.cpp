@@ -76,7 +76,10 @@ Problem Coordinates::problem(RowSum& sum, double strength) const {
                   Point(ratio > 0 && strength > 0 ? shape.size() : 0),
                   Point(shape.size()),
                   {}};
-  for (Index slot = 0; slot < shape.slots(); ++slot) {
+  // Most often all columns have one penalty, which is then worked out for the last alone.
+  const bool alike = options_->penalty_factors.empty() && spreads_.empty() && strength > 0;
+  const Index first = alike ? shape.columns - 1 : 0;
+  for (Index slot = first; slot < shape.slots(); ++slot) {
     const auto [share, unit] = weighting_of(slot, shape);
     const double factor = strength * share;
     double l2 = factor * (1 - ratio) * unit * unit;
@@ -89,6 +92,10 @@ Problem Coordinates::problem(RowSum& sum, double strength) const {
       problem.l2[v] = l2;
       if (factor == 0 && !redundant(slot)) problem.free.push_back(v);
     }
+  }
+  for (Point* strengths : {&problem.l1, &problem.l2}) {
+    if (strengths->empty()) continue;
+    std::fill_n(strengths->begin(), first * shape.outputs, (*strengths)[first * shape.outputs]);
   }
   return problem;
 }

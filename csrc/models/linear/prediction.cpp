@@ -43,7 +43,7 @@ class Scorer {
     require(outputs_ > 0 && std::ssize(weights) == columns_ * outputs_, "The model has ",
             weights.size(), " coefficients, which does not suit ", columns_, " features and ",
             outputs_, " outputs.");
-    const bool repaid = row_count(matrix) > 1 && stored_count(matrix) > columns_;
+    const bool repaid = row_count(matrix) > 1 && stored_count(matrix) > 3 * columns_;
     if (is_sparse(matrix) && outputs_ >= 4 && repaid) turn_weights(outputs_);
     if (outputs_ >= 4 && row_count(matrix) >= 64 && contiguous_row<double>(matrix, 0) != nullptr) {
       turn_weights(round_up(outputs_, RowOutputs::slack));
@@ -181,22 +181,24 @@ class Scorer {
     const Index run = std::clamp<Index>(4096 / mean_row_length(matrix_), 1, 256);
     for (Index begin = first; begin < first + count; begin += run, scores += run * outputs_) {
       const Index end = std::min(begin + run, first + count);
-      if (!well_formed(view, begin, end)) {
-        while (well_formed(view, begin, begin + 1)) ++begin;
-        refuse_row(begin);
-      }
+      require_well_formed(view, begin, end);
       with_next(view.offsets[view.rows],
                 [&]<Next Following>() { by_entries<Following>(view, begin, end, scores); });
     }
   }
 
   template <class T, class Column>
-  [[nodiscard]] bool well_formed(const CsrView<T, Column>& view, Index begin, Index end) const {
-    const Index* offsets = view.offsets;
-    return has_sound_offsets(view, begin, end) &&
-           simd::routines<T>()
-               .scan_columns(stored_run(view, offsets[begin], offsets[end]), columns_)
-               .within_width;
+  void require_well_formed(const CsrView<T, Column>& view, Index begin, Index end) const {
+    const auto sound = [&](Index first, Index last) {
+      return has_sound_offsets(view, first, last) &&
+             simd::routines<T>()
+                 .scan_columns(stored_run(view, view.offsets[first], view.offsets[last]), columns_)
+                 .within_width;
+    };
+    if (sound(begin, end)) return;
+    while (sound(begin, begin + 1)) ++begin;
+    RowReader(matrix_).nonzeros(begin);  // it names the fault
+    refuse("The sparse matrix is malformed at row ", begin, ".");
   }
 
   template <Next Following, class T, class Column>
@@ -215,11 +217,6 @@ class Scorer {
             view.values + begin, view.indices + begin, view.offsets[i + 1] - begin, weights);
       }
     }
-  }
-
-  [[noreturn, gnu::cold]] void refuse_row(Index row) const {
-    RowReader(matrix_).nonzeros(row);  // it names the fault
-    refuse("The sparse matrix is malformed at row ", row, ".");
   }
 
   MatrixView matrix_;
