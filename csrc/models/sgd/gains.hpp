@@ -37,7 +37,7 @@ struct GainRule {
   [[nodiscard]] std::vector<Index> centred(const Moments& columns) const;
 
   /// Writes a gain for each column.
-  GainTotals fill(const Moments& columns, std::span<double> gains) const;
+  [[nodiscard]] GainTotals fill(const Moments& columns, std::span<double> gains) const;
 };
 
 }  // namespace pyoptim
