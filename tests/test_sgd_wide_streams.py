@@ -52,6 +52,22 @@ def test_absent_columns_are_trained_as_zeros_would_be(classes, intercept, option
     assert_allclose(found.result_.optimality, whole.result_.optimality, rtol=1e-9)
 
 
+@pytest.mark.parametrize("options", [{"penalty": "l1"}, {"alpha": 1e-7}, {}], ids=str)
+def test_a_stream_that_fills_most_columns(options):
+    rng = np.random.default_rng(5)
+    X = sp.random_array((400, WIDTH + 3), density=0.003, format="csr", rng=rng)
+    X.data *= np.where(X.indices % 5 == 0, 10, 1)
+    y = rng.normal(size=400)
+    found, whole = (SGDRegressor(random_state=0, **options) for _ in range(2))
+    for first in range(0, 400, 25):
+        rows = slice(first, first + 25)
+        found.partial_fit(X[rows], y[rows])
+        whole.partial_fit(with_stored_zeros(X[rows]), y[rows])
+    assert len(found._training_state["columns"]["means"]) == X.shape[1]
+    assert_allclose(found.coef_, whole.coef_, atol=1e-12)
+    assert_allclose(found.result_.fun, whole.result_.fun, rtol=1e-9)
+
+
 def test_a_common_column_is_trained_by_the_rows_that_lack_it():
     rng = np.random.default_rng(0)
     X = sp.csr_array(rng.random((30, 4)) * (rng.random((30, 4)) < 0.5))
@@ -82,7 +98,7 @@ def test_threads_do_not_change_a_bit():
 
 
 def crowded(rows=6000, used=30_000):
-    """More columns than a wide stream keeps moments for, on scales from 0.01 to 100."""
+    """Common and rare columns, on scales from 0.01 to 100."""
     rng = np.random.default_rng(0)
     places = (used ** rng.random(rows * 40)).astype(int) - 1
     scales = 10 ** rng.uniform(-2, 2, used)
@@ -99,21 +115,20 @@ def in_batches(X, y, size, form=sp.csr_array):
     return model
 
 
-def widened(X, width=2**18):
+def widened(X, width=2**20):
     return sp.csr_array((X.data, X.indices, X.indptr), (X.shape[0], width))
 
 
 @pytest.mark.parametrize("size", [50, 3000])
-def test_forgetting_faint_columns_costs_little_and_bounds_the_state(size):
+def test_forgetting_faint_columns_costs_little(size):
     X, y = crowded()
-    assert len(np.unique(X.indices)) > 20_000
     narrow, wide = in_batches(X, y, size), in_batches(widened(X), y, size)
     objectives = [
         np.mean((model.predict(rows) - y) ** 2) + model.alpha * model.coef_ @ model.coef_
         for model, rows in ((narrow, X), (wide, widened(X)))
     ]
     assert objectives[1] < 1.02 * objectives[0] < y.var()
-    assert len(pickle.dumps(wide)) < wide.coef_.nbytes + 16_384 * 24 + 10_000
+    assert 0 < len(wide._training_state["listed"]) < 0.8 * len(np.unique(X.indices))
 
 
 def test_the_columns_that_are_kept_stand_for_the_rest():
@@ -121,7 +136,7 @@ def test_the_columns_that_are_kept_stand_for_the_rest():
     X = sp.random_array((4000, 2**17), density=3e-4, format="csr", rng=rng)
     state = in_batches(X, rng.normal(size=4000), 200)._training_state
     squares = state["columns"]["variances"] + state["columns"]["means"] ** 2
-    assert 8000 < len(squares) <= 16_384
+    assert len(squares) < len(np.unique(X.indices)) / 4
     for part in (slice(0, 2**16), slice(2**16, 2**17)):
         kept = (part.start <= state["listed"]) & (state["listed"] < part.stop)
         assert_allclose(squares[kept].sum(), X[:, part].power(2).sum() / 4000, rtol=0.05)
@@ -136,12 +151,23 @@ def test_a_large_column_that_comes_late_gets_its_own_step():
     assert_allclose(wide, narrow, rtol=0.05)
 
 
+def test_rare_columns_of_large_values_do_not_slow_the_others():
+    rng = np.random.default_rng(4)
+    loud = 1000 * sp.random_array((2000, 2**17), density=2e-4, format="csr", rng=rng)
+    X = widened(sp.random_array((1000, 1000), density=5e-3, format="csr", rng=rng), 2**17)
+    y = X @ rng.normal(size=2**17)
+    models = [SGDRegressor(random_state=0).partial_fit(s * loud, np.zeros(2000)) for s in (1, 1e-3)]
+    for model in models * 100:
+        model.partial_fit(X, y)
+    assert models[0].score(X, y) > 0.8 * models[1].score(X, y) > 0.5
+
+
 def test_what_is_forgotten_depends_on_neither_storage_nor_pickling():
     rng = np.random.default_rng(3)
-    X = sp.random_array((450, WIDTH), density=0.003, format="csr", rng=rng)
+    X = sp.random_array((450, WIDTH), density=0.003, format="csr", rng=rng) / 5
     y = rng.normal(size=450)
     found = in_batches(X[:300], y[:300], 150)
-    assert found._training_state["faint"] > 0
+    assert 0 < len(found._training_state["listed"]) < len(np.unique(X[:300].indices))
     found = pickle.loads(pickle.dumps(found)).partial_fit(X[300:], y[300:])
     assert_allclose(found.coef_, in_batches(X, y, 150, with_stored_zeros).coef_, atol=1e-10)
 

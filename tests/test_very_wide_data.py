@@ -9,6 +9,7 @@ from linear_truth import assert_optimal, objective_and_gap, sample
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.base import clone, is_classifier
 from sklearn.exceptions import ConvergenceWarning
+from sklearn.linear_model import LogisticRegression
 from svm_truth import svm_truth
 
 import pyoptim as po
@@ -185,5 +186,26 @@ def test_logistic_regression_on_far_more_columns_than_rows(C, tol, options):
     model = po.LogisticRegression(C=C, tol=tol, **options).fit(X, y, weights)
     assert_optimal(model, X, y, weights)
     assert_array_equal(model.coef_, clone(model).set_params(n_jobs=1).fit(X, y, weights).coef_)
-    if C <= 1 and tol == 1e-3 and "standardize" not in options:
+    if C <= 1 and tol == 1e-3 and options == {"fit_intercept": False}:
         assert model.result_.nit == 1  # the dual steps have left Newton's method nothing to do
+
+
+@pytest.mark.parametrize("C", [0.001, 0.1, 10])
+@pytest.mark.parametrize("positives", [5, 400])
+def test_dual_steps_settle_a_free_intercept(C, positives):
+    X = sp.random_array((1000, 20_000), density=1.5e-3, format="csr", rng=0)
+    y = np.arange(1000) < positives
+    found = po.LogisticRegression(C=C).fit(X, y)
+    exact = LogisticRegression(C=C, solver="newton-cg", tol=1e-12).fit(X, y)
+    best = objective_and_gap(po.LogisticRegression(C=C, tol=1e-12).fit(X, y), X, y)[0]
+    assert found.result_.fun <= best * (1 + 2 * found.tol**2)
+    assert_allclose(found.intercept_, exact.intercept_, atol=1e-3)
+
+
+@pytest.mark.parametrize("scale", [1e-80, 1e-75, 1, 1e80])
+def test_iterated_least_squares_beside_empty_columns(scale):
+    rows = sp.random_array((300, 2200), density=0.02, format="csr", rng=1)
+    rows.resize(300, 2210)
+    y = np.random.default_rng(0).normal(size=300)
+    found = po.LinearRegression(fit_intercept=False).fit(sp.vstack([scale * rows] * 8), [*y] * 8)
+    assert_allclose(found.coef_ * scale, np.linalg.lstsq(rows.toarray(), y)[0], atol=1e-9)

@@ -15,7 +15,12 @@ using py::literals::operator""_a;
 /// start.
 template <class T>
 std::vector<T> vector_at(const py::dict& source, const char* key) {
-  return source.contains(key) ? vector_of(source[key].cast<Array<T>>()) : std::vector<T>();
+  std::vector<T> copy;
+  if (!source.contains(key)) return copy;
+  const auto values = source[key].cast<Array<T>>();
+  if constexpr (std::is_same_v<T, double>) reserve_huge(copy, values.size());
+  copy.assign(values.data(), values.data() + values.size());
+  return copy;
 }
 
 Moments moments_at(const py::dict& source, const char* key) {
@@ -57,7 +62,6 @@ SgdState state_of(const py::dict& source) {
       moments_at(source, "targets"),
       moments_at(source, "weights"),
       vector_at<Index>(source, "listed"),
-      source.contains("faint") ? source["faint"].cast<double>() : 0,
   };
 }
 
@@ -73,7 +77,7 @@ py::dict stored(SgdState state) {
                   "rows_seen"_a = state.rows_seen, "columns"_a = stored(std::move(state.columns)),
                   "targets"_a = stored(std::move(state.targets)),
                   "weights"_a = stored(std::move(state.weights)),
-                  "listed"_a = array_of(std::move(state.listed)), "faint"_a = state.faint);
+                  "listed"_a = array_of(std::move(state.listed)));
 }
 
 py::dict fit(const py::object& source, const Array<double>& targets, const Array<double>& weights,
@@ -86,7 +90,7 @@ py::dict fit(const py::object& source, const Array<double>& targets, const Array
   SgdState state = state_of(earlier);
   const Control control = control_of(controls);
   SgdFit found = unlocked([&] { return fit_sgd(data, options, std::move(state), control); });
-  const char* model = found.state.means.empty() ? "iterates" : "means";
+  const char* model = &found.model() == &found.state.iterates ? "iterates" : "means";
   const py::dict later = stored(std::move(found.state));
   return py::dict("model"_a = later[model], "state"_a = later, "epochs"_a = found.epochs,
                   "summary"_a = dict_of(found.summary));

@@ -134,11 +134,12 @@ struct ColumnGroup {
   std::int32_t before;
 };
 
-/// A weight is multiplied by `before`, moved towards zero by `owed`, and multiplied by `after`.
+/// w becomes (factor * w, moved towards zero by gain * owed) / (1 + gain * stiffness).
 struct Decay {
-  double before;
+  double factor;
   double owed;
-  double after;
+  double stiffness;
+  double gain;
 };
 
 struct Magnitudes {
@@ -238,8 +239,8 @@ struct Routines {
   /// These two take any run of a sparse matrix's entries.
   ColumnScan (*scan_columns)(const StoredRow<T>&, Count width);
   void (*renumber_columns)(const StoredRow<T>&, const ColumnGroup* groups, std::int32_t* out);
-  /// In place. Returns the magnitudes of the results.
-  Magnitudes (*decay_weights)(const Decay&, Count length, double* weights);
+  /// In place, with each weight's own gain unless those are null. Returns the results' magnitudes.
+  Magnitudes (*decay_weights)(const Decay&, const double* gains, Count length, double* weights);
 
   /// residual -= step * (raised - lowered), then the variable that gains most by going up.
   /// Scores are told apart best near `level`.

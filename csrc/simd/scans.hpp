@@ -41,26 +41,34 @@ void renumber_columns(const StoredRow<T>& run, const ColumnGroup* groups, std::i
   });
 }
 
-inline Magnitudes decay_weights(const Decay& decay, Count length, double* weights) {
-  const Vector<double> before(decay.before);
-  const Vector<double> owed(decay.owed);
-  const Vector<double> after(decay.after);
+inline Magnitudes decay_weights(const Decay& given, const double* gains, Count length,
+                                double* weights) {
+  const Decay decay = given;  // a copy that the stores cannot alias
+  const Vector<double> common_kept(1 / (1 + (decay.gain * decay.stiffness)));
   Vector<double> sums(0.0);
   Vector<double> squares(0.0);
   Vector<double> largest(0.0);
-  const auto take = [&](double* values) {
-    const Vector<double> scaled = before * load(values);
-    const Vector<double> moved = after * (scaled - xsimd::min(xsimd::max(scaled, -owed), owed));
+  const auto take = [&](double* values, const double* own_gains) {
+    const Vector<double> gain = gains != nullptr ? load(own_gains) : Vector<double>(decay.gain);
+    const auto kept = gains != nullptr ? 1.0 / (1.0 + (gain * decay.stiffness)) : common_kept;
+    const auto owed = gain * decay.owed;
+    const auto scaled = decay.factor * load(values);
+    const auto moved = kept * (scaled - xsimd::min(xsimd::max(scaled, -owed), owed));
     moved.store_unaligned(values);
     sums += xsimd::abs(moved);
     squares += moved * moved;
     largest = xsimd::max(largest, xsimd::abs(moved));
   };
   Count k = 0;
-  for (; k + lanes<double> <= length; k += lanes<double>) take(weights + k);
+  for (; k + lanes<double> <= length; k += lanes<double>)
+    take(weights + k, gains != nullptr ? gains + k : nullptr);
   double rest[lanes<double>] = {};
-  for (Count i = k; i < length; ++i) rest[i - k] = weights[i];
-  take(rest);
+  double rest_gains[lanes<double>] = {};
+  for (Count i = k; i < length; ++i) {
+    rest[i - k] = weights[i];
+    if (gains != nullptr) rest_gains[i - k] = gains[i];
+  }
+  take(rest, rest_gains);
   for (Count i = k; i < length; ++i) weights[i] = rest[i - k];
   return {xsimd::reduce_add(sums), xsimd::reduce_add(squares), xsimd::reduce_max(largest)};
 }

@@ -84,10 +84,8 @@ struct SgdState {
   Moments columns;
   Moments targets;
   Moments weights;
-  /// On very wide rows, `columns` covers only these, in rising order. The others count as having a
-  /// mean square of `faint`.
+  /// On very wide rows, `columns` covers only these, in rising order. The others count as empty.
   std::vector<Index> listed;
-  double faint = 0;
 };
 
 struct SgdFit {

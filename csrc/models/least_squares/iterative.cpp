@@ -29,7 +29,10 @@ class ConjugateGradients {
   /// the shortest solution.
   void run_shortest(Index most_steps) {
     std::vector<double> metric = design_->scales;
-    const double least = std::ranges::min(metric);
+    double least = infinity;
+    for (Index j = 0; j < std::ssize(metric); ++j) {
+      if (inverse_squares_[j] > 0) least = std::min(least, metric[j]);
+    }
     for (Index j = 0; j < std::ssize(metric); ++j) {
       metric[j] = inverse_squares_[j] > 0 ? std::pow(least / metric[j], 2) : 0;
     }
@@ -50,8 +53,10 @@ class ConjugateGradients {
  private:
   void measure() {
     state_ = sweep(*design_, trial_, *team_);
-    ++passes_;
+    if (passes_++ == 0) first_squares_ = squares();
     assess();
+    // Weights that have run away make any gradient look small beside their terms.
+    if (!(squares() <= 2 * first_squares_)) optimality_ = infinity;
   }
 
   void assess() {
@@ -122,6 +127,7 @@ class ConjugateGradients {
   std::vector<double> inverse_squares_;
   Reading reading_{*design_};
   Sweep state_;
+  double first_squares_ = 0;
   double optimality_ = infinity;
   Index passes_ = 0;
 };

@@ -21,8 +21,8 @@ DualWeights::DualWeights(const Problem& problem, const RowLosses& losses, const 
   make_frame(problem);
   norms_ = losses.rows().norms(frame_, losses.team());
   if (!losses.shape().intercept) return;
-  const double typical = gain_ * std::reduce(norms_.begin(), norms_.end()) / std::ssize(norms_);
-  intercept_gain_ = free_intercept_ ? 0.02 * typical : 1 / problem.l2.back();
+  typical_curvature_ = gain_ * std::reduce(norms_.begin(), norms_.end()) / std::ssize(norms_);
+  intercept_gain_ = free_intercept_ ? 0.02 * typical_curvature_ : 1 / problem.l2.back();
   if (free_intercept_) intercept_ = start.back();
 }
 

@@ -35,6 +35,12 @@ class DualWeights {
                [&](const auto& rows) { visit_in_order(rows, positions, variables.data(), step); });
   }
 
+  /// A bound on what the objective would gain if a free intercept made the a_i sum to zero, given
+  /// the sum of the losses' curvatures.
+  [[nodiscard]] double imbalance(double loss_curvature) const {
+    return free_intercept_ ? total_ * total_ * ((1 / loss_curvature) + typical_curvature_) / 2 : 0;
+  }
+
   /// Updates the multiplier.
   void end_sweep() { intercept_ += free_intercept_ ? intercept_gain_ * total_ : 0; }
   /// Replaces the running sum of the a_i, which gathers rounding.
@@ -74,6 +80,7 @@ class DualWeights {
   /// 1 / l2 if that is the same for all columns. Otherwise the frame has it.
   double gain_ = 1;
   double intercept_gain_ = 0;
+  double typical_curvature_ = 0;
   Point norms_;
   Point weights_;
   double intercept_ = 0;

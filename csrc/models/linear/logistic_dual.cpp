@@ -21,12 +21,15 @@ struct alignas(32) Variable {
 struct Sweep {
   /// Of the variables, each as it was before its step.
   double slack = 0;
+  /// What a free intercept may add to that.
+  double imbalance = 0;
   /// The sum of c q, which is a little under that of the losses.
   double losses = 0;
 };
 
 Sweep sweep(DualWeights& weights, std::vector<Index>& order, std::vector<Variable>& variables) {
   Sweep found;
+  double curvature = 0;
   weights.visit(order, variables, [&](Index, Variable& v, const auto& predict) {
     const double wrong = 1 / (1 + std::exp(std::copysign(1.0, v.reach) * predict()));
     const double nearest_half =
@@ -37,8 +40,10 @@ Sweep sweep(DualWeights& weights, std::vector<Index>& order, std::vector<Variabl
     v.chance += step;
     found.slack += std::abs(v.reach) * miss * miss / (2 * bend);
     found.losses += std::abs(v.reach) * wrong;
+    curvature += std::abs(v.reach) * wrong * (1 - wrong);
     return v.reach * step;
   });
+  found.imbalance = weights.imbalance(curvature);
   weights.end_sweep();
   return found;
 }
@@ -66,12 +71,13 @@ Start start_by_dual_steps(const Problem& problem, const Point& x, const Course& 
 
   std::vector<Index> order = index_range(0, losses.count());
   const double share = std::max(course.tolerance() * course.tolerance(), 1e-20);
-  double slack = sweep(weights, order, variables).slack;
+  Sweep last = sweep(weights, order, variables);
   for (int count = 2;; ++count) {
     const Sweep found = sweep(weights, order, variables);
-    const double fall = found.slack / std::exchange(slack, found.slack);
+    const double fall = (found.slack + found.imbalance) / (last.slack + last.imbalance);
     // The slack lags a sweep behind the weights.
-    Start start{weights.x(), 1.5 * slack * fall};
+    Start start{weights.x(), (1.5 * found.slack * found.slack / last.slack) + found.imbalance};
+    last = found;
     if (start.excess <= share * (found.losses + ridge_penalty(problem, start.x))) return start;
     if ((count > 3 && !(fall < 0.5)) || course.monitor().out_of_time()) return {std::move(start.x)};
   }

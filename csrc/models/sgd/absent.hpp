@@ -11,7 +11,7 @@ class AbsentColumns {
  public:
   static bool repaid(const Rows& rows, const SgdOptions& options, const SgdState& state);
 
-  /// Leaves the state with the present columns alone. Those with moments count as present.
+  /// Leaves the state with the present columns alone. Any that it lists count as present.
   AbsentColumns(const Rows& rows, Index problems, SgdState& state, const SgdOptions& options,
                 const Team& team);
 
@@ -19,6 +19,8 @@ class AbsentColumns {
   [[nodiscard]] Indices present_columns() const { return present_.columns(); }
   [[nodiscard]] Index width() const { return present_.width(); }
 
+  /// Counts zeros into their moments, up to that many rows.
+  GainTotals count_to(double rows, const GainRule& rule);
   /// Applies the penalty of `count` steps from step t. Returns what each problem's weights then add
   /// to its objective, and their KKT violation.
   std::vector<Assessment> pay(const StepPlan& plan, Index t, Index count);
@@ -40,6 +42,8 @@ class AbsentColumns {
   bool any_weight_;
   /// It has zeros for the present columns.
   Point weights_;
+  /// The same. They are empty if the state listed its columns.
+  Moments moments_;
 };
 
 }  // namespace pyoptim

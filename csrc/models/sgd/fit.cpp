@@ -52,10 +52,10 @@ void check_call(const Rows& rows, const SgdData& data, const SgdOptions& options
   const Indices listed = state.listed;
   const bool in_order = std::ranges::adjacent_find(listed, std::greater_equal()) == listed.end() &&
                         (listed.empty() || (listed[0] >= 0 && listed.back() < rows.columns()));
-  const bool all_listed = listed.empty() && !state.columns.means.empty();
   require(in_order && fits(state.iterates, size) && fits(state.averaged, problem_count(data)) &&
               std::ssize(state.means) == (state.averaged.empty() ? 0 : size) &&
-              suits(state.columns, all_listed ? rows.columns() : std::ssize(listed)) &&
+              suits(state.columns,
+                    has_all_moments(state, rows.columns()) ? rows.columns() : std::ssize(listed)) &&
               suits(state.targets, 1) && suits(state.weights, 1),
           "The earlier model does not match these features, classes and fit_intercept.");
 }
@@ -160,13 +160,16 @@ SgdFit fit_sgd(const SgdData& data, const SgdOptions& options, SgdState state,
   const Team team(control);
   const Rows given(data.matrix, team);
   check_call(given, data, options, state);
+  const Index width = given.columns();
+  const bool thin = AbsentColumns::repaid(given, options, state);
+  if (state.columns.count > 0 && !has_all_moments(state, width) &&
+      (!thin || std::ssize(state.listed) > longest_list(width))) {
+    align_moments(state, index_range(0, width));
+  }
   const auto absent =
-      AbsentColumns::repaid(given, options, state)
-          ? std::make_unique<AbsentColumns>(given, problem_count(data), state, options, team)
-          : nullptr;
+      thin ? std::make_unique<AbsentColumns>(given, problem_count(data), state, options, team)
+           : nullptr;
   const Rows& rows = absent ? absent->present_rows() : given;
-  if (!absent && std::ssize(state.columns.means) < rows.columns() && state.columns.count > 0)
-    align_moments(state, index_range(0, rows.columns()));
   require_finite_start(all_finite(state.iterates.data(), std::ssize(state.iterates)));
   std::vector<Index> order = training_rows(rows.count(), data.held_out);
 
@@ -208,7 +211,6 @@ SgdFit fit_sgd(const SgdData& data, const SgdOptions& options, SgdState state,
   fit.state.weights = std::move(state.weights);
   for (Learner& learner : learners) learner.finish(fit, team);
   fit.summary.iterations = fit.epochs;
-  fit.state.faint = state.faint;
   if (absent) absent->restore(fit.state);
   if (plan.forgetful) forget_faint_columns(fit.state, plan.gain_rule);
   return fit;

@@ -9,7 +9,8 @@ std::vector<Index> GainRule::centred(const Moments& columns) const {
                          [&](Index j) { return centres(columns.means[j], columns.variances[j]); });
 }
 
-GainTotals GainRule::fill(const Moments& columns, std::span<double> gains) const {
+GainTotals GainRule::fill(const double* means, const double* variances,
+                          std::span<double> gains) const {
   constexpr Index block = 512;
   const GainRule rule = *this;       // a copy that the stores cannot alias
   std::array<double, block> bends;   // NOLINT(*-init): filled below
@@ -19,18 +20,17 @@ GainTotals GainRule::fill(const Moments& columns, std::span<double> gains) const
     const auto own = slice(gains, first, block);
     const Index count = std::ssize(own);
     for (Index k = 0; k < count; ++k) {
-      const double mean = columns.means[first + k];
-      const double variance = columns.variances[first + k];
+      const double mean = means[first + k];
+      const double variance = variances[first + k];
       const double offset = mean * mean;
       bends[k] = rule.curvature * (variance + (rule.centres(mean, variance) ? 0 : offset));
       own[k] = rule.gain(bends[k]);
       shares[k] = bends[k] * own[k];
     }
     const auto filled = std::span(shares).first(count);
-    totals.bends += std::reduce(bends.begin(), bends.begin() + count);
-    totals.shares += std::reduce(filled.begin(), filled.end());
-    totals.gained_shares += dot(filled, own);
-    totals.largest_gain = std::max(totals.largest_gain, largest_magnitude(own));
+    totals.add({std::reduce(bends.begin(), bends.begin() + count),
+                std::reduce(filled.begin(), filled.end()), dot(filled, own),
+                largest_magnitude(own)});
   }
   return totals;
 }

@@ -14,6 +14,13 @@ struct GainTotals {
   /// Of share * gain.
   double gained_shares = 0;
   double largest_gain = 0;
+
+  void add(const GainTotals& other) {
+    bends += other.bends;
+    shares += other.shares;
+    gained_shares += other.gained_shares;
+    largest_gain = std::max(largest_gain, other.largest_gain);
+  }
 };
 
 struct GainRule {
@@ -21,11 +28,9 @@ struct GainRule {
   double curvature = 0;
   double ridge = 0;
   bool may_centre = false;
-  /// A column whose mean square is less may have been forgotten, so it is taken to have this one.
-  double faint = 0;
 
   [[nodiscard]] double gain(double bend) const {
-    const double inverse = 1 / (std::max(bend, curvature * faint) + ridge);
+    const double inverse = 1 / (bend + ridge);
     return inverse < infinity ? inverse : 0;
   }
 
@@ -36,8 +41,8 @@ struct GainRule {
 
   [[nodiscard]] std::vector<Index> centred(const Moments& columns) const;
 
-  /// Writes a gain for each column.
-  [[nodiscard]] GainTotals fill(const Moments& columns, std::span<double> gains) const;
+  /// Writes a gain for each of that many columns.
+  GainTotals fill(const double* means, const double* variances, std::span<double> gains) const;
 };
 
 }  // namespace pyoptim

@@ -2,6 +2,7 @@
 
 #include "linalg/moments.hpp"
 #include "models/sgd/absent.hpp"
+#include "models/sgd/sketch.hpp"
 
 namespace pyoptim {
 namespace {
@@ -63,17 +64,16 @@ struct TypicalRow {
   double of_penalty;
 };
 
-/// Centres the columns and sets their gains.
+/// Centres the columns and sets their gains. `totals` start as those of any absent columns.
 TypicalRow fit_frame(Framing& framing, const Moments& columns, const GainRule rule,
-                     bool some_absent) {
+                     GainTotals& totals) {
   Frame& frame = framing.frame;
   const Index count = std::ssize(columns.means);
   frame.centred = rule.centred(columns);
   if (!frame.centred.empty()) frame.centre.resize(count);
   for (const Index j : frame.centred) frame.centre[j] = columns.means[j];
   frame.gains.resize(count);
-  GainTotals totals = rule.fill(columns, frame.gains);
-  if (some_absent) totals.largest_gain = std::max(totals.largest_gain, rule.gain(0));
+  totals.add(rule.fill(columns.means.data(), columns.variances.data(), frame.gains));
   const double if_shared = totals.largest_gain * totals.bends;
   const double of_penalty =
       totals.shares > 0 ? rule.ridge * totals.gained_shares / totals.shares : 0;
@@ -85,7 +85,7 @@ TypicalRow fit_frame(Framing& framing, const Moments& columns, const GainRule ru
 }
 
 StepPlan automatic_plan(const Rows& rows, const SgdData& data, const SgdOptions& options,
-                        SgdState& state, const AbsentColumns* absent, const Team& team) {
+                        SgdState& state, AbsentColumns* absent, const Team& team) {
   count_rows(rows, data, state, team);
   require(state.columns.count > 0, "The rows to train on all have a weight of zero.");
   if (options.penalty.l2 == 0)
@@ -98,9 +98,10 @@ StepPlan automatic_plan(const Rows& rows, const SgdData& data, const SgdOptions&
   const Index width = absent != nullptr ? absent->width() : rows.columns();
   const auto period_rows = static_cast<Index>(std::max(32.0, 8 * width / row_values));
   framing.period = divide_up(period_rows, options.steps.batch_size);
-  const GainRule rule{loss_curvature * mean_weight, 2 * options.penalty.l2, options.fit_intercept,
-                      state.faint};
-  const TypicalRow typical = fit_frame(framing, state.columns, rule, width > rows.columns());
+  const GainRule rule{loss_curvature * mean_weight, 2 * options.penalty.l2, options.fit_intercept};
+  GainTotals totals =
+      absent != nullptr ? absent->count_to(state.columns.count, rule) : GainTotals();
+  const TypicalRow typical = fit_frame(framing, state.columns, rule, totals);
   framing.intercept_gain = options.fit_intercept ? 1 / rule.curvature : 0;
   const double row_curvature = std::max(typical.curvature + (options.fit_intercept ? 1 : 0), 1.0);
   Point norms = rows.norms(framing.frame, team);
@@ -124,15 +125,15 @@ StepPlan automatic_plan(const Rows& rows, const SgdData& data, const SgdOptions&
     steps.horizon = state.steps + (options.stopping.later_rows / asked.batch_size) +
                     (static_cast<double>(options.stopping.max_epochs) * epoch);
   }
-  const bool forgetful =
-      options.stopping.max_epochs == 1 && width > narrowest_thin && width > 256 * row_values;
+  const bool forgetful = options.stopping.max_epochs == 1 && width > narrowest_thin &&
+                         width > 256 * row_values && repays_forgetting(totals, rule, width);
   return {steps, RowRule::capped, std::move(norms), std::move(framing), halved, rule, forgetful};
 }
 
 }  // namespace
 
 StepPlan plan_steps(const Rows& rows, const SgdData& data, const SgdOptions& options,
-                    SgdState& state, const AbsentColumns* absent, const Team& team) {
+                    SgdState& state, AbsentColumns* absent, const Team& team) {
   const SgdSteps& asked = options.steps;
   if (asked.schedule == Schedule::automatic)
     return automatic_plan(rows, data, options, state, absent, team);

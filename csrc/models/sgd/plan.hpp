@@ -18,7 +18,8 @@ struct StepPlan {
   /// Whether each epoch is run in two halves, side by side, whose results are averaged.
   bool halved = false;
   GainRule gain_rule;
-  /// Whether the rows are so wide, and so empty, that a stream should forget its faint columns.
+  /// Whether the rows are so wide and empty, and so few columns outweigh the penalty, that a stream
+  /// should forget the others.
   bool forgetful = false;
   /// What absent columns add to each problem. Empty if none were set aside.
   std::vector<Assessment> aside = {};  // NOLINT(readability-redundant-member-init): may be left out
@@ -32,6 +33,6 @@ class AbsentColumns;
 
 /// The automatic schedule first counts these rows into the state's moments. `absent` may be null.
 StepPlan plan_steps(const Rows& rows, const SgdData& data, const SgdOptions& options,
-                    SgdState& state, const AbsentColumns* absent, const Team& team);
+                    SgdState& state, AbsentColumns* absent, const Team& team);
 
 }  // namespace pyoptim
