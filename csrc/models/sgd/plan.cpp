@@ -76,7 +76,7 @@ TypicalRow fit_frame(Framing& framing, const Moments& columns, const GainRule ru
   totals.add(rule.fill(columns.means.data(), columns.variances.data(), frame.gains));
   const double if_shared = totals.largest_gain * totals.bends;
   const double of_penalty =
-      totals.shares > 0 ? rule.ridge * totals.gained_shares / totals.shares : 0;
+      rule.ridge > 0 && totals.shares > 0 ? rule.ridge * totals.gained_shares / totals.shares : 0;
   // One gain for all spares each step a second array. It is taken if no column's step halves.
   if (totals.largest_gain == 0 || if_shared > 2 * totals.shares) return {totals.shares, of_penalty};
   frame.gains = {};
