@@ -40,7 +40,7 @@ void forget_faint_columns(SgdState& state, const GainRule& rule) {
     const double mean = means[k];
     const double variance = variances[k];
     const Index column = state.listed[k];
-    const double draw = static_cast<double>(Index(scramble(seed + column) >> 11U)) * 0x1p-53;
+    const double draw = static_cast<double>(scramble(seed + column) >> 11U) * 0x1p-53;
     const bool centred = rule.centres(mean, variance);
     means[count] = mean;
     variances[count] = centred ? variance : std::max(variance, faint - (mean * mean));
