@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "pyoptim/control.hpp"
+#include "pyoptim/device.hpp"
 #include "pyoptim/objective.hpp"
 
 namespace pyoptim {
@@ -55,6 +56,8 @@ struct DescentOptions {
   /// Return the mean of w_1 .. w_N or, with steps of the solver's own, of its last stage.
   bool average = false;
   Stopping stopping;
+  /// Device::cuda is for a linear model's loss on dense data.
+  Device device = Device::cpu;
 };
 
 struct Sampling {

@@ -109,9 +109,10 @@ class SvmPredictor {
  public:
   /// Row i of `support_vectors` is training row `support[i]`; the view must outlive this object.
   /// With a precomputed kernel it is not read, and queries have a column for each training row.
-  /// Decision values come within `accuracy` of their float64 values.
+  /// Decision values come within `accuracy` of their float64 values. The device computes the
+  /// kernel values of calls on more than one row.
   SvmPredictor(const Kernel& kernel, const MatrixView& support_vectors,
-               SvmCoefficients coefficients, double accuracy);
+               SvmCoefficients coefficients, double accuracy, Device device = Device::cpu);
   SvmPredictor(SvmPredictor&&) noexcept;
   SvmPredictor& operator=(SvmPredictor&&) noexcept;
   ~SvmPredictor();

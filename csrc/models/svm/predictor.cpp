@@ -112,7 +112,7 @@ class SvmPredictor::Machine {
 };
 
 SvmPredictor::SvmPredictor(const Kernel& kernel, const MatrixView& support_vectors,
-                           SvmCoefficients coefficients, double accuracy)
+                           SvmCoefficients coefficients, double accuracy, Device device)
     : machine_(
           std::make_unique<Machine>(kernel, support_vectors, std::move(coefficients), accuracy)) {}
 
