@@ -84,9 +84,9 @@ struct Predictor {
 };
 
 Predictor make_predictor(const Kernel& kernel, const py::object& source,
-                         const SvmCoefficients& coefficients, double accuracy) {
+                         const SvmCoefficients& coefficients, double accuracy, Device device) {
   const Matrix support_vectors = matrix_of(source);
-  return {support_vectors, {kernel, support_vectors.view, coefficients, accuracy}};
+  return {support_vectors, {kernel, support_vectors.view, coefficients, accuracy, device}};
 }
 
 template <class T>
@@ -147,7 +147,7 @@ void bind_svm(py::module_& module) {
       .def_property_readonly("sigmoid_offsets", copying(&SvmCoefficients::sigmoid_offsets))
       .def_property_readonly("precedence", copying(&SvmCoefficients::precedence));
   py::class_<SmoOptions>(module, "SmoOptions")
-      .def(py::init<PairRule, double, Index, bool, Index, std::uint64_t>());
+      .def(py::init<PairRule, double, Index, bool, Index, std::uint64_t, Device>());
 
   module.def("scaled_gamma", gamma_for);
   module.def("fit_svm_grid", fit_grid);

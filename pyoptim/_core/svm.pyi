@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from pyoptim._controls import Controls
 from pyoptim._core.cluster import Responder
+from pyoptim._core.config import Device
 from pyoptim._core.conversions import Matrix
 
 Floats: TypeAlias = NDArray[np.float64]
@@ -74,6 +75,7 @@ class SmoOptions:
         shrinking: bool,
         cache_bytes: int,
         seed: int,
+        device: Device,
         /,
     ) -> None: ...
 
@@ -84,6 +86,7 @@ class SvmPredictor:
         support_vectors: Matrix,
         coefficients: SvmCoefficients,
         accuracy: float,
+        device: Device,
         /,
     ) -> None: ...
     def decision_values(self, queries: Matrix, controls: Controls, /) -> Floats: ...
