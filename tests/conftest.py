@@ -27,8 +27,9 @@ def card_unless_refused(estimator):
 def pytest_runtest_protocol(item):
     """Cover a test's fixtures too. Fits on a cluster or in a new process stay on the CPU."""
     names_its_devices = item.path.name.startswith(("test_cuda", "test_device"))
+    left_alone = names_its_devices or "after_fork" in item.name  # CUDA does not survive a fork
     with pytest.MonkeyPatch.context() as patch:
-        if item.config.getoption("device") == "cuda" and not names_its_devices:
+        if item.config.getoption("device") == "cuda" and not left_alone:
             patch.setattr(KernelMachine, "_requested_device", card_unless_refused)
         return (yield)
 
