@@ -31,7 +31,7 @@ if(PYOPTIM_CUDA)
   target_sources(pyoptim_core PRIVATE ${cuda_sources})
   # Kernels call the host's constexpr formulas, and round as the host does.
   target_compile_options(pyoptim_core PRIVATE
-                         "$<$<COMPILE_LANGUAGE:CUDA>:--expt-relaxed-constexpr;--fmad=false>")
+                         "$<$<COMPILE_LANGUAGE:CUDA>:--expt-relaxed-constexpr;--extended-lambda;--fmad=false>")
   target_link_libraries(pyoptim_core PRIVATE CUDA::cudart_static)
 else()
   target_sources(pyoptim_core PRIVATE cuda/absent.cpp)
