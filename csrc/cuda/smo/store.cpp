@@ -77,9 +77,9 @@ void Store<T>::update_frozen(Indices ids, const smo::Steps& steps) {
 /// `listed` is the card's copy of the ids.
 template <class T>
 void Store<T>::fetch(Indices ids, Indices listed) {
-  std::vector<double> residuals(ids.size());
+  double* residuals = residuals_.reserve(std::ssize(ids));
   gather_residuals(lane_, on_card(), listed, numbers_.reserve(std::ssize(ids), lane_));
-  lane_.download(residuals.data(), numbers_.data(), std::ssize(ids));
+  lane_.download(residuals, numbers_.data(), std::ssize(ids));
   lane_.wait();
   for (std::size_t i = 0; i < ids.size(); ++i) this->residual(ids[i]) = residuals[i];
 }

@@ -60,6 +60,7 @@ class Store final : public smo::ShrinkingStore<T> {
   Listing others_;
   Array<double> numbers_;
   Array<Winner> winners_;
+  Buffer<double> residuals_;
   bool card_is_behind_ = true;
   bool host_is_behind_ = false;
 };

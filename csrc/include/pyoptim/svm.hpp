@@ -109,8 +109,8 @@ class SvmPredictor {
  public:
   /// Row i of `support_vectors` is training row `support[i]`; the view must outlive this object.
   /// With a precomputed kernel it is not read, and queries have a column for each training row.
-  /// Decision values come within `accuracy` of their float64 values. The device computes the
-  /// kernel values of calls on more than one row.
+  /// Decision values come within `accuracy` of their float64 values. The device computes
+  /// kernel values; a linear kernel's weights are applied on the CPU.
   SvmPredictor(const Kernel& kernel, const MatrixView& support_vectors,
                SvmCoefficients coefficients, double accuracy, Device device = Device::cpu);
   SvmPredictor(SvmPredictor&&) noexcept;

@@ -118,6 +118,7 @@ void ShrinkingStore<T>::freeze(const Extremes& extremes, Indices spared) {
   fetch_residuals();
   Generation generation;
   std::vector<Index> kept;
+  kept.reserve(active_.size());
   auto next_spared = spared.begin();
   for (const Index id : active_) {
     const bool is_spared = next_spared != spared.end() && *next_spared == id;
