@@ -56,7 +56,8 @@ PYOPTIM_PORTABLE inline double move_pair(const Geometry& geometry, Variable& up,
                                          double wanted) {
   const double up_limit = geometry.up_limit(up);
   const double down_limit = geometry.down_limit(down);
-  const double step = std::min(wanted, std::min(up_limit - up.value, down.value - down_limit));
+  const double room = std::min(up_limit - up.value, down.value - down_limit);
+  const double step = std::min(wanted, room);
   up.value = moved(up.value, step, up_limit);
   down.value = moved(down.value, -step, down_limit);
   return step;

@@ -1,6 +1,7 @@
 #include "solvers/smo/shrinking_store.hpp"
 
 #include <algorithm>
+#include <tuple>
 #include <utility>
 
 #include "base/random.hpp"
@@ -192,7 +193,7 @@ void ShrinkingStore<T>::thaw(std::size_t first) {
   const Values former = for_each_debt(first, [&](Indices frozen, const Steps& steps) {
     if (record_update(frozen, steps)) update_frozen(frozen, steps);
     const auto middle = ids.insert(ids.end(), frozen.begin(), frozen.end());
-    std::inplace_merge(ids.begin(), middle, ids.end());
+    std::ranges::inplace_merge(ids, middle);
   });
   generations_.resize(first);
   noted_.assign(noted_.size(), false);
@@ -212,7 +213,7 @@ bool ShrinkingStore<T>::restore() {
 template <class T>
 double ShrinkingStore<T>::backlog() const {
   double values = 0;
-  for_each_debt(0, [&](Indices frozen, const Steps& steps) {
+  std::ignore = for_each_debt(0, [&](Indices frozen, const Steps& steps) {
     values += static_cast<double>(frozen.size() * steps.ids.size());
   });
   return values / values_used_;

@@ -70,7 +70,7 @@ class ShrinkingStore : public GradientStore<T> {
   [[nodiscard]] bool in_reach(Index id, const Extremes& extremes) const;
   void freeze(const Extremes& extremes, Indices spared);
   template <class Visit>
-  Values for_each_debt(std::size_t first, const Visit& visit) const;
+  [[nodiscard]] Values for_each_debt(std::size_t first, const Visit& visit) const;
   void thaw(std::size_t first);
   void set_active(std::vector<Index> ids);
   void add_step(Steps& steps, Index id, double size) const;
