@@ -11,11 +11,11 @@ class Expansion final : public svm::Expansion {
   Expansion(const Kernel& kernel, const MatrixView& support_vectors, const SvmCoefficients& model,
             const Team& team)
       : judge_(kernel, support_vectors, model),
-        count_(std::ssize(model.support)),
-        support_(support_vectors, index_range(0, count_), judge_.layout(), team) {
+        all_(index_range(0, std::ssize(model.support))),
+        support_(support_vectors, all_, judge_.layout(), team) {
     if (support_.suit_float32()) judge_.allow_float32(support_.rounding(), float32_roundoff);
     Lane lane(team);
-    ids_.assign(index_range(0, count_), lane);
+    ids_.assign(all_, lane);
     dual_.assign(model.dual, lane);
     lane.wait();
   }
@@ -88,8 +88,8 @@ class Expansion final : public svm::Expansion {
     double* next = found.reserve(std::ssize(sums), lane);
     lane.zero(next, std::ssize(sums));
     for (const Segment& group : readout.groups) {
-      products.add_sums<T>(rows, {support_.view(), ids_.data() + group.begin, group.size()},
-                           readout.lines, {dual_.data() + group.begin, count_},
+      products.add_sums<T>(rows, ColumnIds{all_, ids_.data()}.part(group.begin, group.size()),
+                           readout.lines, {dual_.data() + group.begin, std::ssize(all_)},
                            {next, readout.sum_count()});
       next += readout.lines;
     }
@@ -127,7 +127,7 @@ class Expansion final : public svm::Expansion {
   }
 
   svm::Judge judge_;
-  Index count_;
+  std::vector<Index> all_;
   Rows support_;
   Array<Index> ids_;
   Array<double> dual_;

@@ -72,6 +72,7 @@ Lane::Lane(const Team& team) : team_(team.alone()) {
   if (const std::string missing = cuda_obstacle(); !missing.empty()) {
     throw std::runtime_error(missing);
   }
+  check(cudaGetDevice(&callers_card_));
   check(cudaSetDevice(card));
   if (const std::scoped_lock lock(Parts::mutex); Parts::idle != nullptr) {
     parts_ = std::exchange(Parts::idle, Parts::idle->next);
@@ -85,6 +86,7 @@ Lane::Lane(const Team& team) : team_(team.alone()) {
 
 Lane::~Lane() {
   cudaStreamSynchronize(stream());
+  cudaSetDevice(callers_card_);
   const std::scoped_lock lock(Parts::mutex);
   parts_->next = std::exchange(Parts::idle, parts_);
 }

@@ -57,6 +57,7 @@ class Lane {
 
   Team team_;
   Parts* parts_;
+  int callers_card_ = 0;  // current again once the lane goes
   std::size_t staged_ = 0;
   std::vector<Download> downloads_;
 };

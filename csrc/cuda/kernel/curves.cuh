@@ -3,6 +3,7 @@
 
 #include "cuda/kernel/tiles.hpp"
 #include "cuda/launch.cuh"
+#include "kernel/direct_distance.hpp"
 #include "kernel/function.hpp"
 
 namespace pyoptim::cuda {

@@ -67,9 +67,9 @@ __device__ void fetch_slab(const RowsView& from, const unsigned* ids, int slab, 
 }
 
 __device__ __noinline__ double direct_exponent(const double* x, const double* z, Index width) {
-  double squares = 0;
-  for (Index k = 0; k < width; ++k) squares += (x[k] - z[k]) * (x[k] - z[k]);
-  return -squares / 2;
+  DirectExponent exponent{simd::Measure::product};
+  exponent.add_dense(x, z, width);
+  return exponent.value;
 }
 
 /// Calls `visit(element, r, c)` on each of a thread's elements.

@@ -18,7 +18,7 @@ constexpr Index sparse_cost = 16;
 template <class Visit>
 void KernelProducts::for_each_batch(Index rows, Index columns, Index most_values,
                                     const Visit& visit) {
-  const Index terms = (1 + columns_->longest()) * (columns_->dense() ? 1 : sparse_cost);
+  const Index terms = (1 + columns_->mean_length()) * (columns_->dense() ? 1 : sparse_cost);
   const Index values = std::min(most_values, batch_terms / terms);
   const Index length =
       std::clamp<Index>(values / std::clamp<Index>(columns, 1, batch_columns), 128, batch_rows);
@@ -31,30 +31,32 @@ void KernelProducts::for_each_batch(Index rows, Index columns, Index most_values
 }
 
 template <class T>
-void KernelProducts::values(const Selection& rows, const Selection& columns, Table<T> out) {
-  const Pairing pairing{columns_->shape(), rows, columns};
+void KernelProducts::values(const Selection& rows, const ColumnIds& columns, Table<T> out) {
   if (columns_->dense()) {
-    dense_values(*lane_, pairing, out);
-  } else {
-    sparse_values(*lane_, pairing, columns_->longest(), out, tables_);
+    dense_values(*lane_, pairing(rows, columns), out);
+    return;
   }
+  std::vector<Index> panel_entries(divide_up(columns.size(), sparse_panel));
+  for (Index j = 0; j < columns.size(); ++j)
+    panel_entries[j / sparse_panel] += columns_->size(columns.ids[j]).terms;
+  sparse_values(*lane_, pairing(rows, columns), panel_entries, out, tables_);
 }
 
 template <class T>
-void KernelProducts::add_sums(const Selection& rows, const Selection& columns, Index lines,
+void KernelProducts::add_sums(const Selection& rows, const ColumnIds& columns, Index lines,
                               Table<const double> weights, Table<double> sums) {
-  for_each_batch(rows.count, columns.count, stored_values,
+  for_each_batch(rows.count, columns.size(), stored_values,
                  [&](Index top, Index length, Index left) {
                    const Selection some_rows = rows.part(top, length);
-                   const Selection some_columns = columns.part(left, batch_columns);
-                   const Index stride = round_up(some_columns.count, slab_features<float>);
+                   const ColumnIds some_columns = columns.part(left, batch_columns);
+                   const Index stride = round_up(some_columns.size(), slab_features<float>);
                    void* memory = scratch_.reserve(
                        some_rows.count * stride * Index{sizeof(T)} / Index{sizeof(double)}, *lane_);
                    const Table<T> tile{static_cast<T*>(memory), stride};
                    values(some_rows, some_columns, tile);
                    add_weighted(*lane_, tile,
                                 {some_rows.count,
-                                 some_columns.count,
+                                 some_columns.size(),
                                  lines,
                                  {weights.data + left, weights.stride},
                                  {sums.data + (top * sums.stride), sums.stride}});
@@ -67,17 +69,16 @@ KernelProducts::Sums KernelProducts::multiply(const Selection& rows, Indices col
   const double scale = power_of_two_scale(weights);
   std::vector<double> scaled(weights.size());
   std::ranges::transform(weights, scaled.begin(), [&](double weight) { return weight / scale; });
-  const Selection chosen{columns_->view(), column_ids_.assign(columns, *lane_),
-                         std::ssize(columns)};
+  const ColumnIds chosen{columns, column_ids_.assign(columns, *lane_)};
   const double* factors = weights_.assign(scaled, *lane_);
   double* sums = sums_.reserve(rows.count, *lane_);
   lane_->zero(sums, rows.count);
   if (columns_->dense()) {
     for_each_batch(
-        rows.count, chosen.count, fused_values, [&](Index top, Index length, Index left) {
-          add_dense_sums<T>(
-              *lane_, {columns_->shape(), rows.part(top, length), chosen.part(left, batch_columns)},
-              factors + left, sums + top, scratch_);
+        rows.count, chosen.size(), fused_values, [&](Index top, Index length, Index left) {
+          add_dense_sums<T>(*lane_,
+                            pairing(rows.part(top, length), chosen.part(left, batch_columns)),
+                            factors + left, sums + top, scratch_);
         });
   } else {
     add_sums<T>(rows, chosen, 1, {factors, 0}, {sums, 1});
@@ -96,11 +97,11 @@ void KernelProducts::multiply(Indices rows, Indices columns, std::span<const dou
   for (double& sum : out) sum *= sums.scale;
 }
 
-template void KernelProducts::values(const Selection&, const Selection&, Table<float>);
-template void KernelProducts::values(const Selection&, const Selection&, Table<double>);
-template void KernelProducts::add_sums<float>(const Selection&, const Selection&, Index,
+template void KernelProducts::values(const Selection&, const ColumnIds&, Table<float>);
+template void KernelProducts::values(const Selection&, const ColumnIds&, Table<double>);
+template void KernelProducts::add_sums<float>(const Selection&, const ColumnIds&, Index,
                                               Table<const double>, Table<double>);
-template void KernelProducts::add_sums<double>(const Selection&, const Selection&, Index,
+template void KernelProducts::add_sums<double>(const Selection&, const ColumnIds&, Index,
                                                Table<const double>, Table<double>);
 template KernelProducts::Sums KernelProducts::multiply<float>(const Selection&, Indices,
                                                               std::span<const double>);

@@ -7,20 +7,31 @@
 
 namespace pyoptim::cuda {
 
+/// The same ids on the host and on the card.
+struct ColumnIds {
+  Indices ids;
+  const Index* on_card;
+
+  [[nodiscard]] Index size() const { return std::ssize(ids); }
+  [[nodiscard]] ColumnIds part(Index first, Index most) const {
+    return {slice(ids, first, most), on_card + first};
+  }
+};
+
 /// Works in one lane, with memory that it keeps. Long jobs go in batches, between which the call
 /// can be interrupted.
 class KernelProducts {
  public:
-  /// Selections of columns must be among `columns`.
+  /// Column ids are rows of `columns`.
   KernelProducts(const Rows& columns, Lane& lane) : columns_(&columns), lane_(&lane) {}
 
   /// out[i, j] = K(rows[i], columns[j])
   template <class T>
-  void values(const Selection& rows, const Selection& columns, Table<T> out);
+  void values(const Selection& rows, const ColumnIds& columns, Table<T> out);
 
   /// Adds weighted sums of the values, in float64, and for each row the same whatever the others.
   template <class T>
-  void add_sums(const Selection& rows, const Selection& columns, Index lines,
+  void add_sums(const Selection& rows, const ColumnIds& columns, Index lines,
                 Table<const double> weights, Table<double> sums);
 
   /// On the card until the next call, each to be multiplied by `scale`.
@@ -39,6 +50,9 @@ class KernelProducts {
                 std::span<double> out);
 
  private:
+  [[nodiscard]] Pairing pairing(const Selection& rows, const ColumnIds& columns) const {
+    return {columns_->shape(), rows, {columns_->view(), columns.on_card, columns.size()}};
+  }
   template <class Visit>
   void for_each_batch(Index rows, Index columns, Index most_values, const Visit& visit);
 

@@ -25,7 +25,7 @@ struct Sender {
 /// Brings a row's norm just under the top of half precision's range.
 double half_precision_unit(double squared_norm) {
   const double norm = std::sqrt(squared_norm);
-  return 0x1p-14 * std::max(power_of_two_scale({&norm, 1}), 0x1p-40);
+  return 0x1p-14 * std::max(power_of_two_scale({&norm, 1}), 0x1p-100);
 }
 
 }  // namespace
@@ -70,7 +70,7 @@ std::vector<RowTerms> Rows::terms(Interval rows) const {
 void Rows::copy_dense(const MatrixView& data, Indices order, const Team& team, Lane& lane) {
   const Index count = std::ssize(order);
   const Index stride = round_up(view_.width, slab_features<double>);
-  longest_ = view_.width;
+  mean_length_ = view_.width;
   view_.doubles = doubles_.reserve(count * stride, lane);
   view_.singles = singles_.reserve(count * round_up(view_.width, slab_features<float>), lane);
   lane.wait();
@@ -112,10 +112,8 @@ void Rows::copy_sparse(const MatrixView& data, Indices order, const Team& team, 
   measure(prepared, {0, count});
   terms_.assign(terms({0, count}), lane);
   std::vector<Index> offsets{0};
-  for (const RowSize& size : sizes_) {
-    offsets.push_back(offsets.back() + size.terms);
-    longest_ = std::max(longest_, size.terms);
-  }
+  for (const RowSize& size : sizes_) offsets.push_back(offsets.back() + size.terms);
+  mean_length_ = offsets.back() / count;
   view_.offsets = offsets_.assign(offsets, lane);
   view_.entries = entries_.reserve(offsets.back(), lane);
   std::vector<SparseEntry> piece;

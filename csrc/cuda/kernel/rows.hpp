@@ -17,8 +17,8 @@ class Rows {
   [[nodiscard]] const RowsView& view() const { return view_; }
   [[nodiscard]] const simd::KernelShape& shape() const { return layout_->function().shape; }
   [[nodiscard]] bool dense() const { return layout_->dense_centre() != nullptr; }
-  /// The most values that a row has on the card.
-  [[nodiscard]] Index longest() const { return longest_; }
+  /// The values that a row has on the card, on average.
+  [[nodiscard]] Index mean_length() const { return mean_length_; }
 
   [[nodiscard]] const RowSize& size(Index row) const { return sizes_[row]; }
   [[nodiscard]] const std::vector<RowRounding>& rounding() const { return rounding_; }
@@ -35,7 +35,7 @@ class Rows {
   const Layout* layout_;
   std::vector<RowSize> sizes_;
   std::vector<RowRounding> rounding_;
-  Index longest_ = 0;
+  Index mean_length_ = 0;
   Array<RowTerms> terms_;
   Array<double> doubles_;
   Array<float> singles_;

@@ -7,7 +7,7 @@
 namespace pyoptim::cuda {
 namespace {
 
-using Key = unsigned long long;  // an entry's key plus one, so that zero is an empty slot
+using Key = unsigned long long;  // an entry's column plus one, so that zero is an empty slot
 constexpr int lane_columns = sparse_panel / warp_size;
 
 template <class T>
@@ -41,7 +41,7 @@ __global__ void fill_panels(Selection columns, Panels<T> panels) {
   const auto [begin, end] = entries_of(columns, column);
   for (const SparseEntry* entry = begin + (threadIdx.x % warp_size); entry < end;
        entry += warp_size) {
-    const Key key = entry->key + 1;
+    const Key key = entry->column + 1;
     Index slot = panels.first_probe(key);
     for (Key found;
          (found = atomicCAS(panels.keys + first + slot, Key{0}, key)) != 0 && found != key;) {
@@ -50,17 +50,6 @@ __global__ void fill_panels(Selection columns, Panels<T> panels) {
     panels.values[((first + slot) * sparse_panel) + (column % sparse_panel)] =
         static_cast<T>(entry->value);
   }
-}
-
-__device__ __noinline__ double direct_exponent(Entries x, Entries z, bool squared) {
-  double exponent = 0;
-  while (x.begin != x.end || z.begin != z.end) {
-    const bool in_x = x.begin != x.end && (z.begin == z.end || x.begin->key <= z.begin->key);
-    const bool in_z = z.begin != z.end && (x.begin == x.end || z.begin->key <= x.begin->key);
-    const double gap = (in_x ? (x.begin++)->value : 0.0) - (in_z ? (z.begin++)->value : 0.0);
-    exponent -= squared ? gap * gap / 2 : abs(gap);
-  }
-  return exponent;
 }
 
 /// A warp for each row and panel.
@@ -76,9 +65,9 @@ __global__ void look_up(Pairing pairing, Panels<T> panels, Table<T> out) {
   for (const SparseEntry* some = entries.begin; some < entries.end; some += warp_size) {
     const bool present = some + lane < entries.end;
     const SparseEntry entry = present ? some[lane] : SparseEntry{};
-    Index slot = panels.first_probe(entry.key + 1);
+    Index slot = panels.first_probe(entry.column + 1);
     Key found = 0;
-    while (present && (found = panels.keys[first + slot]) != 0 && found != entry.key + 1) {
+    while (present && (found = panels.keys[first + slot]) != 0 && found != entry.column + 1) {
       slot = panels.next_probe(slot);
     }
     for (unsigned hits = __ballot_sync(whole_warp, found != 0); hits != 0; hits &= hits - 1) {
@@ -103,7 +92,10 @@ __global__ void look_up(Pairing pairing, Panels<T> panels, Table<T> out) {
     const double own = row_term + pairing.columns.rows.terms[pairing.columns.ids[column]].own;
     T measure = measures[c] - static_cast<T>(own);
     if (sizeof(T) == 8 && needs_direct_distance(own, measure)) {
-      measure = direct_exponent(entries, entries_of(pairing.columns, column), products);
+      const Entries others = entries_of(pairing.columns, column);
+      DirectExponent exponent{pairing.shape.measure};
+      exponent.add_sparse(entries.begin, entries.end, others.begin, others.end);
+      measure = exponent.value;
     }
     out.data[(row * out.stride) + column] = curve(pairing.shape, measure);
   }
@@ -112,17 +104,24 @@ __global__ void look_up(Pairing pairing, Panels<T> panels, Table<T> out) {
 }  // namespace
 
 template <class T>
-void sparse_values(Lane& lane, const Pairing& pairing, Index longest, Table<T> out,
+void sparse_values(Lane& lane, const Pairing& pairing, Indices panel_entries, Table<T> out,
                    Array<std::byte>& scratch) {
-  constexpr Index table_bytes = Index{1} << 28U;
-  const Index features = std::min(std::min<Index>(pairing.columns.count, sparse_panel) * longest,
-                                  pairing.rows.rows.width);
-  const auto slots = static_cast<Index>(std::bit_ceil<std::size_t>(features + (features / 2) + 1));
-  const Index panel_bytes = slots * (sizeof(Key) + (sparse_panel * sizeof(T)));
-  const Index batch = std::max<Index>(table_bytes / panel_bytes, 1) * sparse_panel;
-  for (Index first = 0; first < pairing.columns.count; first += batch) {
-    const Selection columns = pairing.columns.part(first, batch);
-    const Index count = divide_up(columns.count, sparse_panel);
+  constexpr Index batch_bytes = Index{1} << 28U;  // unless one panel needs more
+  constexpr Index slot_bytes = sizeof(Key) + (sparse_panel * sizeof(T));
+  const auto slots_for = [&](Index panel) {
+    const Index features = std::min(panel_entries[panel], pairing.rows.rows.width);
+    return static_cast<Index>(std::bit_ceil<std::size_t>(features + (features / 2) + 1));
+  };
+  for (Index panel = 0, count = 0; panel < std::ssize(panel_entries); panel += count) {
+    Index slots = slots_for(panel);
+    for (count = 1; panel + count < std::ssize(panel_entries); ++count) {
+      const Index more = std::max(slots, slots_for(panel + count));
+      if ((count + 1) * more * slot_bytes > batch_bytes) break;
+      slots = more;
+    }
+    const Index first = panel * sparse_panel;
+    const Index panel_bytes = slots * slot_bytes;
+    const Selection columns = pairing.columns.part(first, count * sparse_panel);
     auto* keys = reinterpret_cast<Key*>(scratch.reserve(count * panel_bytes, lane));
     lane.zero(scratch.data(), count * panel_bytes);
     const Panels<T> panels{keys, reinterpret_cast<T*>(keys + (count * slots)), slots};
@@ -134,7 +133,7 @@ void sparse_values(Lane& lane, const Pairing& pairing, Index longest, Table<T> o
   }
 }
 
-template void sparse_values(Lane&, const Pairing&, Index, Table<float>, Array<std::byte>&);
-template void sparse_values(Lane&, const Pairing&, Index, Table<double>, Array<std::byte>&);
+template void sparse_values(Lane&, const Pairing&, Indices, Table<float>, Array<std::byte>&);
+template void sparse_values(Lane&, const Pairing&, Indices, Table<double>, Array<std::byte>&);
 
 }  // namespace pyoptim::cuda

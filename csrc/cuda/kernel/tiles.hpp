@@ -21,11 +21,11 @@ inline constexpr double float32_roundoff = 3 * unit_roundoff<float>;
 
 struct RowTerms {
   double own;   ///< h in simd::Curve::exponential
-  double unit;  ///< a power of two that the row's half-precision copy is a multiple of
+  double unit;  ///< a power of two: the half-precision copy is the row divided by it
 };
 
 struct SparseEntry {
-  std::uint64_t key;  ///< ascending in a row
+  std::uint64_t column;  ///< ascending in a row
   double value;
 };
 
@@ -75,9 +75,9 @@ template <class T>
 void add_dense_sums(Lane& lane, const Pairing& pairing, const double* weights, double* sums,
                     Array<double>& scratch);
 
-/// As dense_values(). No column has more than `longest` entries.
+/// As dense_values(). `panel_entries` counts the entries in each panel of columns.
 template <class T>
-void sparse_values(Lane& lane, const Pairing& pairing, Index longest, Table<T> out,
+void sparse_values(Lane& lane, const Pairing& pairing, Indices panel_entries, Table<T> out,
                    Array<std::byte>& scratch);
 
 struct Weighing {

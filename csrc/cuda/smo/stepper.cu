@@ -14,7 +14,7 @@ constexpr int warps = threads / warp_size;
 constexpr int position_mask = smo::largest_device_block - 1;
 
 /// Integers in the order of the scores, which one instruction compares across a warp. Positions go
-/// into their lowest bits. Negative scores come last, in no order that matters.
+/// into their lowest bits. Negative scores come last, in reverse.
 __device__ int key_of(float score) { return __float_as_int(score); }
 __device__ int key_of(double score) { return __double2hiint(score); }
 __device__ int tagged(int key, int position) { return (key & ~position_mask) | position; }
@@ -217,6 +217,7 @@ void launch_steps(Lane& lane, const Job<T>& job) {
 
 template <class T>
 Table<T> Stepper<T>::room_for(Index size) {
+  if (size > smo::largest_device_block) throw std::logic_error("A block is too large for the GPU.");
   stride_ = round_up(size, slab_features<float>);
   fetched_ = false;
   return {kernel_.reserve(size * stride_, *lane_), stride_};

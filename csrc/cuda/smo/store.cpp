@@ -137,10 +137,10 @@ void Store<T>::choose(std::span<const Winner> winners, Index wanted, smo::Survey
 template <class T>
 void Store<T>::load(smo::Block<T>& block) {
   block.variables = gather(this->variables(), block.ids);
-  const Selection rows{rows_->view(),
-                       others_.rows.assign(gather(this->problem().rows, block.ids), lane_),
-                       block.size()};
-  products_.values(rows, rows, stepper_.room_for(block.size()));
+  const std::vector<Index> rows = gather(this->problem().rows, block.ids);
+  const Index* listed = others_.rows.assign(rows, lane_);
+  products_.values({rows_->view(), listed, block.size()}, {rows, listed},
+                   stepper_.room_for(block.size()));
 }
 
 template <class T>
