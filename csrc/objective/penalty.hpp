@@ -19,8 +19,10 @@ class Regularizer {
             "The penalties must be finite and not negative.");
   }
 
+  [[nodiscard]] const Penalty& penalty() const { return penalty_; }
+  [[nodiscard]] const Bounds& bounds() const { return bounds_; }
   [[nodiscard]] double l1() const { return penalty_.l1; }
-  [[nodiscard]] bool has_kinks() const { return penalty_.l1 > 0 || bounded(); }
+  [[nodiscard]] PYOPTIM_ANYWHERE bool has_kinks() const { return penalty_.l1 > 0 || bounded(); }
   [[nodiscard]] double lower(Index j) const { return bounded() ? bounds_.lower[j] : -infinity; }
   [[nodiscard]] double upper(Index j) const { return bounded() ? bounds_.upper[j] : infinity; }
 
@@ -36,18 +38,18 @@ class Regularizer {
   }
 
   /// The derivatives of the smooth term.
-  [[nodiscard]] double slope(double x) const { return curvature() * x; }
-  [[nodiscard]] double curvature() const { return 2 * penalty_.l2; }
+  [[nodiscard]] PYOPTIM_ANYWHERE double slope(double x) const { return curvature() * x; }
+  [[nodiscard]] PYOPTIM_ANYWHERE double curvature() const { return 2 * penalty_.l2; }
 
   /// The derivative of the L1 term, with sign(0) = 0.
-  [[nodiscard]] double kink_slope(double x) const { return penalty_.l1 * sign(x); }
+  [[nodiscard]] PYOPTIM_ANYWHERE double kink_slope(double x) const { return penalty_.l1 * sign(x); }
 
-  [[nodiscard]] double project(Index j, double x) const {
+  [[nodiscard]] PYOPTIM_ANYWHERE double project(Index j, double x) const {
     return bounded() ? std::min(std::max(x, bounds_.lower[j]), bounds_.upper[j]) : x;
   }
 
   /// The z in the box that minimises (z - x)^2 / (2 step) + l1 |z|.
-  [[nodiscard]] double prox(Index j, double x, double step) const {
+  [[nodiscard]] PYOPTIM_ANYWHERE double prox(Index j, double x, double step) const {
     return project(j, shrink(x, step * penalty_.l1));
   }
 
@@ -79,7 +81,7 @@ class Regularizer {
   }
 
  private:
-  [[nodiscard]] bool bounded() const { return !bounds_.lower.empty(); }
+  [[nodiscard]] PYOPTIM_ANYWHERE bool bounded() const { return !bounds_.lower.empty(); }
 
   Penalty penalty_;
   Bounds bounds_;

@@ -4,7 +4,7 @@
 #include <memory>
 
 #include "linalg/vectors.hpp"
-#include "objective/examples.hpp"
+#include "objective/device_examples.hpp"
 #include "objective/penalty.hpp"
 #include "pyoptim/descent.hpp"
 
@@ -67,11 +67,14 @@ class Problem {
 
 class LinearProblem final : public Problem {
  public:
-  LinearProblem(const Minimization& task, const LinearObjective& objective, const Team& team);
+  LinearProblem(const Minimization& task, const LinearObjective& objective, const Team& team,
+                Device device = Device::cpu);
 
   /// The weights have a mean of 1.
   [[nodiscard]] const Examples& examples() const { return examples_; }
   [[nodiscard]] const std::vector<Index>& members() const { return members_; }
+  /// Null on the CPU.
+  [[nodiscard]] DeviceExamples* on_device() const { return on_device_.get(); }
   [[nodiscard]] bool smooth() const override { return traits_of(examples_.loss).smooth; }
 
  private:
@@ -82,6 +85,7 @@ class LinearProblem final : public Problem {
   Rows rows_;
   Examples examples_;
   std::vector<Index> members_;
+  std::unique_ptr<DeviceExamples> on_device_;
 };
 
 class QuadraticProblem final : public Problem {
@@ -120,6 +124,7 @@ class FunctionProblem final : public Problem {
 };
 
 /// The task and the team must outlive the result.
-std::unique_ptr<Problem> make_problem(const Minimization& task, const Team& team);
+std::unique_ptr<Problem> make_problem(const Minimization& task, const Team& team,
+                                      Device device = Device::cpu);
 
 }  // namespace pyoptim

@@ -8,7 +8,16 @@ import numpy as np
 from pyoptim import _core
 from pyoptim._controls import Controls
 from pyoptim._inputs import seed_of
-from pyoptim._parameters import BOOLEAN, NONE, POSITIVE, RANDOM_STATE, Rule, instance, integer
+from pyoptim._parameters import (
+    BOOLEAN,
+    NONE,
+    POSITIVE,
+    RANDOM_STATE,
+    Rule,
+    instance,
+    integer,
+    one_of,
+)
 from pyoptim.solvers._base import Solver, Task
 from pyoptim.solvers._descent import DESCENT_RULES, Callback, stopping_of, task_arguments
 from pyoptim.solvers._policies import Adam, Momentum, StepRule
@@ -19,6 +28,7 @@ _RULES = {
     "average": NONE | BOOLEAN,
     **DESCENT_RULES,
 }
+_DEVICE_RULES = {"device": one_of(*_core.Device.__members__)}
 _STOCHASTIC_RULES = {
     **_RULES,
     "shuffle": NONE | BOOLEAN,
@@ -39,11 +49,13 @@ def _options(settings: Mapping[str, Any], budget: int, jitters: bool) -> _core.D
         _core.PlainUpdate() if update is None else update._native(),
         jitters and step is None if average is None else average,
         stopping_of(settings, budget),
+        _core.Device[settings.get("device", "cpu")],
     )
 
 
 class _FirstOrder(Solver):
-    _rules: ClassVar[dict[str, Rule]] = _RULES
+    _rules: ClassVar[dict[str, Rule]] = {**_RULES, **_DEVICE_RULES}
+    device = "cpu"  # for a pickle that is older than the parameter
 
     def __init__(
         self,
@@ -58,6 +70,7 @@ class _FirstOrder(Solver):
         verbose: bool | None = None,
         callback: Callback | None = None,
         max_time: float | None = None,
+        device: str = "cpu",
     ) -> None:
         self._keep_parameters(locals())
 
@@ -94,6 +107,9 @@ class GradientDescent(_FirstOrder):
         `optimality`. Return True or raise `StopIteration` to stop.
     max_time : float, optional
         Seconds after which the solver stops.
+    device : "cpu" or "cuda", default="cpu"
+        With "cuda", the rows are copied to an NVIDIA GPU, which computes the loss and its gradient
+        in float64. It takes only a loss over dense rows, and refuses other objectives.
     """
 
     _defaults: ClassVar[dict[str, Any]] = {"tol": 1e-8}
@@ -121,7 +137,7 @@ class SubgradientDescent(_FirstOrder):
         recent subgradients, and it also bounds how far their mean tangent lies below the loss.
     max_iter : int, default=1_000_000
         The most steps.
-    update, record, n_jobs, verbose, callback, max_time : optional
+    update, record, n_jobs, verbose, callback, max_time, device : optional
         As for `GradientDescent`.
     """
 
@@ -193,21 +209,7 @@ class StochasticGradientDescent(_Stochastic):
         callback: Callback | None = None,
         max_time: float | None = None,
     ) -> None:
-        super().__init__(
-            step,
-            update=update,
-            average=average,
-            tol=tol,
-            max_iter=max_iter,
-            record=record,
-            n_jobs=n_jobs,
-            verbose=verbose,
-            callback=callback,
-            max_time=max_time,
-        )
-        self.shuffle = shuffle
-        self.saga = saga
-        self.random_state = random_state
+        self._keep_parameters(locals())
 
 
 class MiniBatchGradientDescent(_Stochastic):
@@ -217,9 +219,15 @@ class MiniBatchGradientDescent(_Stochastic):
     ----------
     batch_size : int, default=32
         The rows in each step. The other parameters are those of `StochasticGradientDescent`.
+    device : "cpu" or "cuda", default="cpu"
+        As for `GradientDescent`. The GPU also takes the steps, on the rows that the CPU would draw.
     """
 
-    _rules: ClassVar[dict[str, Rule]] = {**_STOCHASTIC_RULES, "batch_size": integer(1)}
+    _rules: ClassVar[dict[str, Rule]] = {
+        **_STOCHASTIC_RULES,
+        "batch_size": integer(1),
+        **_DEVICE_RULES,
+    }
 
     def __init__(
         self,
@@ -238,20 +246,6 @@ class MiniBatchGradientDescent(_Stochastic):
         verbose: bool | None = None,
         callback: Callback | None = None,
         max_time: float | None = None,
+        device: str = "cpu",
     ) -> None:
-        super().__init__(
-            step,
-            update=update,
-            average=average,
-            tol=tol,
-            max_iter=max_iter,
-            record=record,
-            n_jobs=n_jobs,
-            verbose=verbose,
-            callback=callback,
-            max_time=max_time,
-        )
-        self.batch_size = batch_size
-        self.shuffle = shuffle
-        self.saga = saga
-        self.random_state = random_state
+        self._keep_parameters(locals())
