@@ -31,7 +31,8 @@ std::unique_ptr<DeviceExamples> cuda_examples(const Examples& /*examples*/, cons
   throw std::runtime_error(cuda_obstacle());
 }
 
-std::unique_ptr<Iterate> cuda_iterate(DeviceExamples&, const Stepper&, bool, bool) {
+std::unique_ptr<Iterate> cuda_iterate(DeviceExamples& /*examples*/, const Stepper& /*start*/,
+                                      bool /*saga*/, bool /*predicts*/) {
   throw std::runtime_error(cuda_obstacle());
 }
 
