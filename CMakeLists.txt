@@ -4,7 +4,6 @@ string(REGEX MATCH "[0-9]+\\.[0-9]+\\.[0-9]+" version "${version_line}")
 project(pyoptim VERSION ${version} LANGUAGES CXX)
 
 option(PYOPTIM_PYTHON "Build the Python extension module" OFF)
-option(PYOPTIM_CUDA "Build the CUDA back end" OFF)
 option(PYOPTIM_TESTS "Build the C and C++ tests" OFF)
 # What is built to be installed is shared. A subproject or a hand-built module stands alone.
 if(SKBUILD OR BUILD_SHARED_LIBS OR (PROJECT_IS_TOP_LEVEL AND NOT PYOPTIM_PYTHON))
@@ -25,22 +24,13 @@ set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 # Only an explicit fma may fuse, so that a value rounds the same way wherever it is computed.
-add_compile_options("$<$<COMPILE_LANGUAGE:C,CXX>:-Wall;-Wextra;-ffp-contract=off;-fno-math-errno>")
+add_compile_options(-Wall -Wextra -ffp-contract=off -fno-math-errno)
 if(CMAKE_SYSTEM_PROCESSOR STREQUAL "aarch64" AND CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
-  # Notes on how versions before 10.1 passed arguments.
-  add_compile_options($<$<COMPILE_LANGUAGE:C,CXX>:-Wno-psabi>)
+  add_compile_options(-Wno-psabi)  # notes on how versions before 10.1 passed arguments
 endif()
 
 if(PYOPTIM_PYTHON)
   find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
-endif()
-if(PYOPTIM_CUDA)
-  if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
-    set(CMAKE_CUDA_ARCHITECTURES 80-real 90)  # later cards compile the last one's PTX
-  endif()
-  set(CMAKE_CUDA_STANDARD 20)
-  enable_language(CUDA)
-  find_package(CUDAToolkit 12 REQUIRED)
 endif()
 include(cmake/dependencies.cmake)
 add_subdirectory(csrc)

@@ -1,17 +1,12 @@
 # Every target sets up what it needs in .venv and build/.
 PYTHON ?= python3
-# ON builds the CUDA back end into .venv.
-CUDA ?= OFF
 BIN := $(CURDIR)/.venv/bin
 export PATH := $(BIN):$(PATH)
 PIP := $(BIN)/python -m pip --disable-pip-version-check install --quiet
 
 PACKAGE_FILES := $(shell find CMakeLists.txt cmake csrc pyoptim tests/cpp -type f -not -name '*.pyc')
-CXX_SOURCES := $(filter %.cpp,$(PACKAGE_FILES))
-# A build compiles only some of these, so clang-tidy is given their flags.
-CUDA_HOST_SOURCES := $(filter csrc/cuda/%,$(CXX_SOURCES))
-NATIVE_FILES := $(shell find csrc tests/cpp examples benchmarks -name '*.[ch]' -o -name '*.[ch]pp' \
-	-o -name '*.cu' -o -name '*.cuh')
+CXX_FILES := $(filter %.cpp %.hpp,$(PACKAGE_FILES))
+NATIVE_FILES := $(shell find csrc tests/cpp examples benchmarks -name '*.[ch]' -o -name '*.[ch]pp')
 
 # Installs one of pyproject.toml's lists, without building the package again.
 install_list = @$(BIN)/python -c 'import tomllib; \
@@ -67,10 +62,7 @@ lint: build/installed
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	@$(BIN)/clang-format --dry-run --Werror $(NATIVE_FILES)
-	@echo $(filter-out $(CUDA_HOST_SOURCES),$(CXX_SOURCES)) \
-		| xargs -n 1 -P 2 $(BIN)/clang-tidy -p build/native --quiet
-	@printf '%s\n' $(CUDA_HOST_SOURCES) \
-		| xargs -I {} -P 2 $(BIN)/clang-tidy --quiet {} -- -std=c++20 -Icsrc -Icsrc/include
+	@echo $(filter %.cpp,$(CXX_FILES)) | xargs -n 1 -P 2 $(BIN)/clang-tidy -p build/native --quiet
 
 format: .venv/ready
 	$(PIP) --group lint
@@ -136,14 +128,8 @@ clean:
 	$(call install_list,["build-system"]["requires"])
 	touch $@
 
-# A change of CUDA makes a newer file, and so a new build.
-build/cuda-$(CUDA):
-	mkdir -p build
-	rm -f build/cuda-ON build/cuda-OFF
-	touch $@
-
 # One incremental build serves the Python package, the C++ tests and clang-tidy.
-build/installed: .venv/ready build/cuda-$(CUDA) $(PACKAGE_FILES)
+build/installed: .venv/ready $(PACKAGE_FILES)
 	$(PIP) --no-build-isolation -Cbuild-dir=build/native -Ccmake.define.PYOPTIM_TESTS=ON \
-		-Ccmake.define.PYOPTIM_CUDA=$(CUDA) -Ccmake.define.CMAKE_EXPORT_COMPILE_COMMANDS=ON .
+		-Ccmake.define.CMAKE_EXPORT_COMPILE_COMMANDS=ON .
 	touch $@

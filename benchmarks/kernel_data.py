@@ -13,7 +13,7 @@ from sklearn.preprocessing import normalize, scale
 Data = tuple[Any, Any]
 
 
-def clusters(rows: int, features: int, classes: int, gap: float = 1.0, noise: float = 0.03) -> Data:
+def clusters(rows: int, features: int, classes: int) -> Data:
     """Overlapping clusters in a few informative dimensions, mixed into all the features."""
     informative = min(features, 20)
     X, y = datasets.make_classification(
@@ -23,20 +23,10 @@ def clusters(rows: int, features: int, classes: int, gap: float = 1.0, noise: fl
         n_redundant=(features - informative) * 3 // 4,
         n_classes=classes,
         n_clusters_per_class=3,
-        class_sep=gap,
-        flip_y=noise,
+        flip_y=0.03,
         random_state=0,
     )
     return scale(X), y
-
-
-def noisy_clusters(rows: int, features: int, classes: int) -> Data:
-    """Closer clusters with more random labels, so that support vectors stay many at any size."""
-    return (
-        clusters(rows, features, classes, 0.7, 0.15)
-        if classes == 2
-        else clusters(rows, features, classes, 1.5, 0.05)
-    )
 
 
 def documents(rows: int, words: int) -> Data:

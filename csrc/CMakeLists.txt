@@ -25,18 +25,6 @@ target_include_directories(pyoptim_core PUBLIC "$<BUILD_INTERFACE:${CMAKE_CURREN
                            PRIVATE .)
 target_link_libraries(pyoptim_core PRIVATE $<BUILD_INTERFACE:Eigen3::Eigen> Threads::Threads)
 
-if(PYOPTIM_CUDA)
-  file(GLOB_RECURSE cuda_sources CONFIGURE_DEPENDS cuda/*.cpp cuda/*.cu)
-  list(FILTER cuda_sources EXCLUDE REGEX "/absent\\.cpp$")
-  target_sources(pyoptim_core PRIVATE ${cuda_sources})
-  # Kernels call the host's constexpr formulas, and round as the host does.
-  target_compile_options(pyoptim_core PRIVATE
-                         "$<$<COMPILE_LANGUAGE:CUDA>:--expt-relaxed-constexpr;--extended-lambda;--fmad=false>")
-  target_link_libraries(pyoptim_core PRIVATE CUDA::cudart_static)
-else()
-  target_sources(pyoptim_core PRIVATE cuda/absent.cpp)
-endif()
-
 # One copy of the vectorised loops. Renaming xsimd keeps its inline code apart from other copies'.
 function(pyoptim_add_instruction_set target name)
   set(objects pyoptim_simd_${target})

@@ -6,13 +6,11 @@ from pyoptim import _core
 
 
 def show_config() -> None:
-    """Print the instruction set, threads and cache size of a fit here, and whether CUDA works."""
+    """Print the instruction set, thread count and cache size that a fit would use here."""
     available = ", ".join(_core.instruction_sets())
     print(f"instruction set: {_core.active_instruction_set()} (of {available})")
     print(f"threads: {_core.available_cores()}")
     print(f"default cache_size: {_core.default_cache_bytes() >> 20} MB")
-    obstacle = _core.cuda_obstacle()
-    print(f"cuda: unavailable. {obstacle}" if obstacle else "cuda: available")
 
 
 def get_include() -> str:

@@ -95,7 +95,7 @@ void bind_descent(py::module_& module) {
   py::class_<AdamUpdate>(module, "AdamUpdate").def(py::init<double, double, double>());
   py::class_<Stopping>(module, "Stopping").def(py::init<double, Index, bool>());
   py::class_<DescentOptions>(module, "DescentOptions")
-      .def(py::init<std::optional<StepRule>, Update, bool, Stopping, Device>());
+      .def(py::init<std::optional<StepRule>, Update, bool, Stopping>());
   py::class_<Sampling>(module, "Sampling").def(py::init<Index, bool, bool, std::uint64_t>());
   py::class_<CoordinateOptions>(module, "CoordinateOptions")
       .def(py::init<CoordinateOrder, std::uint64_t, Stopping>());

@@ -8,7 +8,6 @@
 
 #include "base/errors.hpp"
 #include "bindings/bindings.hpp"
-#include "linalg/row_reader.hpp"
 
 namespace pyoptim::bindings {
 namespace {
@@ -85,9 +84,9 @@ struct Predictor {
 };
 
 Predictor make_predictor(const Kernel& kernel, const py::object& source,
-                         const SvmCoefficients& coefficients, double accuracy, Device device) {
+                         const SvmCoefficients& coefficients, double accuracy) {
   const Matrix support_vectors = matrix_of(source);
-  return {support_vectors, {kernel, support_vectors.view, coefficients, accuracy, device}};
+  return {support_vectors, {kernel, support_vectors.view, coefficients, accuracy}};
 }
 
 template <class T>
@@ -104,31 +103,6 @@ auto applying(void (SvmPredictor::*method)(const MatrixView&, std::span<T>, cons
     return predictions<T>(source, width != nullptr ? (machine.*width)() : 1, controls,
                           std::bind_front(method, &machine));
   };
-}
-
-/// Those rows in float64. On one thread, copying support vectors could cost a fifth of a GPU's fit.
-Array<double> dense_rows(const py::handle& source, const Array<Index>& rows,
-                         const py::handle& controls) {
-  const Matrix data = matrix_of(source);
-  const Control control = control_of(controls);
-  const Indices wanted = span_of(rows);
-  const Index width = column_count(data.view);
-  require(std::ranges::all_of(wanted,
-                              [&](Index row) { return 0 <= row && row < row_count(data.view); }),
-          "A row number is out of range.");
-  Array<double> out({std::ssize(wanted), width});
-  double* first = out.mutable_data();
-  unlocked([&] {
-    // Long ranges keep threads off each other's fresh pages.
-    const Index length = divide_up(Index{1} << 18U, width + 1);
-    Team(control).for_ranges(std::ssize(wanted), length, static_cast<double>(4 * width),
-                             [&](Index begin, Index end, int) {
-                               RowReader reader(data.view);
-                               for (Index i = begin; i < end; ++i)
-                                 std::copy_n(reader.dense(wanted[i]), width, first + (i * width));
-                             });
-  });
-  return out;
 }
 
 }  // namespace
@@ -173,10 +147,9 @@ void bind_svm(py::module_& module) {
       .def_property_readonly("sigmoid_offsets", copying(&SvmCoefficients::sigmoid_offsets))
       .def_property_readonly("precedence", copying(&SvmCoefficients::precedence));
   py::class_<SmoOptions>(module, "SmoOptions")
-      .def(py::init<PairRule, double, Index, bool, Index, std::uint64_t, Device>());
+      .def(py::init<PairRule, double, Index, bool, Index, std::uint64_t>());
 
   module.def("scaled_gamma", gamma_for);
-  module.def("dense_rows", dense_rows);
   module.def("fit_svm_grid", fit_grid);
   py::class_<Predictor>(module, "SvmPredictor")
       .def(py::init(&make_predictor))

@@ -31,7 +31,6 @@ Trained kernel_svm(const Dataset& data, Settings& given) {
   given.read("tol", settings.solver.tolerance);
   given.read("max_iter", settings.solver.max_iterations);
   given.read("shrinking", settings.solver.shrinking);
-  given.read("device", settings.solver.device, {{"cpu", Device::cpu}, {"cuda", Device::cuda}});
   Index megabytes = 0;
   given.read("cache_size", megabytes);
   if (megabytes > 0) settings.solver.cache_bytes = std::min(megabytes, Index{1} << 30U) << 20U;

@@ -1,7 +1,6 @@
 // Each kernel as a recipe for the tiles, with its rounding error.
 #pragma once
 
-#include "base/portable.hpp"
 #include "pyoptim/kernel.hpp"
 #include "simd/routines.hpp"
 
@@ -50,11 +49,5 @@ inline constexpr double least_float32_size = 1e-6;
 
 /// Past this sum of own terms, float64 distances are summed directly, not taken from the norms.
 inline constexpr double direct_distance_limit = 1e5;
-
-/// Whether an exponent from those own terms has lost digits that its kernel value needs.
-PYOPTIM_PORTABLE inline bool needs_direct_distance(double own_terms, double exponent) {
-  const bool vanishes = exponent < -100 - (1e-10 * own_terms);
-  return own_terms > direct_distance_limit && !vanishes;
-}
 
 }  // namespace pyoptim

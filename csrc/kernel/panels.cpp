@@ -98,7 +98,8 @@ void Panels<T>::apply_curve(const PreparedRows<T>& rows, Indices ids, const Stri
       std::size_t count = 0;
       for (Index j = first; j < first + length; ++j) {
         const double own = strip.own_terms[i] + own_terms_[j];
-        if (needs_direct_distance(own, measures[j] - own)) cancelled[count++] = j;
+        const bool vanishes = measures[j] - own < -100 - (1e-10 * own);
+        if (own > direct_distance_limit && !vanishes) cancelled[count++] = j;
       }
       routines_->apply_curve(shape, &strip.own_terms[i], {nullptr, &own_terms_[first], length, 0},
                              {measures + first, 1, strip.tile.stride});

@@ -3,12 +3,20 @@
 #include <bit>
 #include <cmath>
 
-#include "kernel/direct_distance.hpp"
-
 namespace pyoptim {
 namespace {
 
 constexpr Index rows_per_task = 128;
+
+template <class T, class Visit>
+void for_each_difference(const simd::Entry<T>* x, const simd::Entry<T>* x_end,
+                         const simd::Entry<T>* z, const simd::Entry<T>* z_end, const Visit& visit) {
+  while (x != x_end || z != z_end) {
+    const bool in_x = x != x_end && (z == z_end || x->column <= z->column);
+    const bool in_z = z != z_end && (x == x_end || z->column <= x->column);
+    visit((in_x ? (x++)->value : 0.0) - (in_z ? (z++)->value : 0.0));
+  }
+}
 
 }  // namespace
 
@@ -158,16 +166,18 @@ std::uint64_t PreparedRows<T>::fingerprint(Index row) const {
 
 template <class T>
 double PreparedRows<T>::direct_exponent(Index row, const PreparedRows& others, Index other) const {
-  DirectExponent exponent{layout_->function().shape.measure};
+  const bool squared = layout_->function().shape.measure == simd::Measure::product;
+  double exponent = 0;
+  const auto add = [&](double gap) { exponent -= squared ? gap * gap / 2 : std::abs(gap); };
   if (layout_->sparse()) {
     const simd::SparseRow<T>& x = sparse(row);
     const simd::SparseRow<T>& z = others.sparse(other);
-    exponent.add_sparse(x.begin, x.rare, z.begin, z.rare);
-    exponent.add_sparse(x.rare, x.end, z.rare, z.end);
+    for_each_difference(x.begin, x.rare, z.begin, z.rare, add);
+    for_each_difference(x.rare, x.end, z.rare, z.end, add);
   } else {
-    exponent.add_dense(dense(row), others.dense(other), layout_->width());
+    for (Index k = 0; k < layout_->width(); ++k) add(dense(row)[k] - others.dense(other)[k]);
   }
-  return exponent.value;
+  return exponent;
 }
 
 template class PreparedRows<float>;

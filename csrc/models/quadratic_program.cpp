@@ -154,8 +154,6 @@ void reword(Summary& summary, double floor, double tolerance) {
 Solution minimal_optimization(const Minimization& task, const Equality& equality,
                               const SmoOptions& options, bool record, const Control& control) {
   smo::validate(options);
-  require(options.device == Device::cpu,
-          "A quadratic program cannot run on a GPU. Use the device 'cpu'.");
   const QuadraticObjective& objective = checked_objective(task, equality);
   const Substitution substitution(task, equality);
   const smo::Problem problem = substitution.problem(objective.linear);

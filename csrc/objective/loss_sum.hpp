@@ -69,31 +69,26 @@ struct Audit {
 
 class RowLosses;
 
-/// A sum that stands at one point, and moves along lines.
-class LineSum {
+/// It stands at one point, to which the Hessians and the audit refer.
+class LossSum {
  public:
-  LineSum() = default;
-  LineSum(const LineSum&) = delete;
-  LineSum& operator=(const LineSum&) = delete;
-  virtual ~LineSum() = default;
+  LossSum() = default;
+  LossSum(const LossSum&) = delete;
+  LossSum& operator=(const LossSum&) = delete;
+  virtual ~LossSum() = default;
 
-  virtual LossValue move_to(const Point& x) = 0;
-
-  /// Sets a line from the current point, on which it must then settle.
-  virtual void aim(const Point& direction) = 0;
-  /// Steps are measured from the start of the line, wherever on it the current point is.
-  virtual LinePoint look(double step) = 0;
-  virtual LossValue settle(double step) = 0;
-};
-
-/// The Hessians and the audit refer to the current point.
-class LossSum : public LineSum {
- public:
   [[nodiscard]] virtual ModelShape shape() const = 0;
   [[nodiscard]] virtual Workload workload() const = 0;
 
-  /// Aims, and settles at step 1, in one read of the rows.
+  virtual LossValue move_to(const Point& x) = 0;
+
+  /// Sets a line from the current point, on which it must then settle. `leap` also settles at step
+  /// 1 in the same read of the rows.
+  virtual void aim(const Point& direction) = 0;
   virtual LossValue leap(const Point& direction) = 0;
+  /// Steps are measured from the start of the line, wherever on it the current point is.
+  virtual LinePoint look(double step) = 0;
+  virtual LossValue settle(double step) = 0;
 
   virtual Point hessian_times(const Point& direction) = 0;
   virtual Point hessian_diagonal() = 0;

@@ -8,7 +8,6 @@
 #include <cmath>
 
 #include "base/errors.hpp"
-#include "base/portable.hpp"
 #include "pyoptim/objective.hpp"
 
 namespace pyoptim {
@@ -22,44 +21,34 @@ struct LossTraits {
 };
 
 /// -1, 0 or 1
-PYOPTIM_PORTABLE inline double sign(double x) {
-  return static_cast<double>(x > 0) - static_cast<double>(x < 0);
-}
+inline double sign(double x) { return static_cast<double>(x > 0) - static_cast<double>(x < 0); }
 
 /// x moved towards zero by `amount`, but not past it.
-PYOPTIM_PORTABLE inline double shrink(double x, double amount) {
-  return x - std::min(std::max(x, -amount), amount);
-}
+inline double shrink(double x, double amount) { return x - std::min(std::max(x, -amount), amount); }
 
 namespace losses {
 
 /// factor (p - y)^2
 struct Squared {
   double factor;
-  [[nodiscard]] constexpr LossTraits traits() const {
+  [[nodiscard]] LossTraits traits() const {
     return {.most_curvature = 2 * factor, .bounded_slope = false};
   }
-  [[nodiscard]] PYOPTIM_PORTABLE double value(double p, double y) const {
-    return factor * (p - y) * (p - y);
-  }
-  [[nodiscard]] PYOPTIM_PORTABLE double slope(double p, double y) const {
-    return 2 * factor * (p - y);
-  }
-  [[nodiscard]] PYOPTIM_PORTABLE double curvature(double, double) const { return 2 * factor; }
+  [[nodiscard]] double value(double p, double y) const { return factor * (p - y) * (p - y); }
+  [[nodiscard]] double slope(double p, double y) const { return 2 * factor * (p - y); }
+  [[nodiscard]] double curvature(double, double) const { return 2 * factor; }
 };
 
 /// (p - y)^2 / 2 within `width` of y, and straight beyond
 struct Huber {
   double width;
-  static constexpr LossTraits traits() { return {}; }
-  [[nodiscard]] PYOPTIM_PORTABLE double value(double p, double y) const {
+  static LossTraits traits() { return {}; }
+  [[nodiscard]] double value(double p, double y) const {
     const double inner = slope(p, y);
     return inner * (p - y - (inner / 2));
   }
-  [[nodiscard]] PYOPTIM_PORTABLE double slope(double p, double y) const {
-    return std::clamp(p - y, -width, width);
-  }
-  [[nodiscard]] PYOPTIM_PORTABLE double curvature(double p, double y) const {
+  [[nodiscard]] double slope(double p, double y) const { return std::clamp(p - y, -width, width); }
+  [[nodiscard]] double curvature(double p, double y) const {
     return std::abs(p - y) <= width ? 1 : 0;
   }
 };
@@ -67,83 +56,69 @@ struct Huber {
 /// max(0, |p - y| - width)
 struct Insensitive {
   double width;
-  static constexpr LossTraits traits() { return {.smooth = false}; }
-  [[nodiscard]] PYOPTIM_PORTABLE double value(double p, double y) const {
-    return std::abs(shrink(p - y, width));
-  }
-  [[nodiscard]] PYOPTIM_PORTABLE double slope(double p, double y) const {
-    return sign(shrink(p - y, width));
-  }
-  PYOPTIM_PORTABLE static double curvature(double, double) { return 0; }
+  static LossTraits traits() { return {.smooth = false}; }
+  [[nodiscard]] double value(double p, double y) const { return std::abs(shrink(p - y, width)); }
+  [[nodiscard]] double slope(double p, double y) const { return sign(shrink(p - y, width)); }
+  static double curvature(double, double) { return 0; }
 };
 
 /// max(0, |p - y| - width)^2
 struct SquaredInsensitive {
   double width;
-  static constexpr LossTraits traits() { return {.most_curvature = 2, .bounded_slope = false}; }
-  [[nodiscard]] PYOPTIM_PORTABLE double value(double p, double y) const {
-    return slope(p, y) * slope(p, y) / 4;
-  }
-  [[nodiscard]] PYOPTIM_PORTABLE double slope(double p, double y) const {
-    return 2 * shrink(p - y, width);
-  }
-  [[nodiscard]] PYOPTIM_PORTABLE double curvature(double p, double y) const {
+  static LossTraits traits() { return {.most_curvature = 2, .bounded_slope = false}; }
+  [[nodiscard]] double value(double p, double y) const { return slope(p, y) * slope(p, y) / 4; }
+  [[nodiscard]] double slope(double p, double y) const { return 2 * shrink(p - y, width); }
+  [[nodiscard]] double curvature(double p, double y) const {
     return std::abs(p - y) >= width ? 2 : 0;
   }
 };
 
 /// log(1 + exp(-y p))
 struct Logistic {
-  static constexpr LossTraits traits() { return {.most_curvature = 0.25, .classifies = true}; }
-  PYOPTIM_PORTABLE static double value(double p, double y) {
+  static LossTraits traits() { return {.most_curvature = 0.25, .classifies = true}; }
+  static double value(double p, double y) {
     return value_from(std::log1p(std::exp(-std::abs(p))), p, y);
   }
-  PYOPTIM_PORTABLE static double slope(double p, double y) { return -y / (1 + std::exp(y * p)); }
-  PYOPTIM_PORTABLE static double curvature(double p, double) {
+  static double slope(double p, double y) { return -y / (1 + std::exp(y * p)); }
+  static double curvature(double p, double) {
     const double odds = std::exp(-std::abs(p));
     return curvature_from(odds, 1 / (1 + odds));
   }
 
   /// The same from what a batch computes at once: odds = exp(-|p|), the probability of the likelier
   /// class 1 / (1 + odds), and excess = log(1 + odds).
-  PYOPTIM_PORTABLE static double value_from(double excess, double p, double y) {
+  static double value_from(double excess, double p, double y) {
     return std::max(-y * p, 0.0) + excess;
   }
-  PYOPTIM_PORTABLE static double slope_from(double odds, double likelier, double p, double y) {
+  static double slope_from(double odds, double likelier, double p, double y) {
     return -y * likelier * std::max(odds, std::copysign(1.0, -y * p));
   }
-  PYOPTIM_PORTABLE static double curvature_from(double odds, double likelier) {
-    return odds * likelier * likelier;
-  }
+  static double curvature_from(double odds, double likelier) { return odds * likelier * likelier; }
 };
 
 /// max(0, margin - y p). A row exactly on the margin pulls, or a perceptron would never leave 0.
 struct Hinge {
   double margin;
-  static constexpr LossTraits traits() { return {.smooth = false, .classifies = true}; }
-  [[nodiscard]] PYOPTIM_PORTABLE double value(double p, double y) const {
-    return std::max(margin - (y * p), 0.0);
-  }
-  [[nodiscard]] PYOPTIM_PORTABLE double slope(double p, double y) const {
-    return y * p <= margin ? -y : 0;
-  }
-  PYOPTIM_PORTABLE static double curvature(double, double) { return 0; }
+  static LossTraits traits() { return {.smooth = false, .classifies = true}; }
+  [[nodiscard]] double value(double p, double y) const { return std::max(margin - (y * p), 0.0); }
+  [[nodiscard]] double slope(double p, double y) const { return y * p <= margin ? -y : 0; }
+  static double curvature(double, double) { return 0; }
 };
 
 /// max(0, 1 - y p)^2, which goes on straight once 1 - y p passes `reach`
 struct SquaredHinge {
   double reach;
-  [[nodiscard]] constexpr LossTraits traits() const {
-    return {.most_curvature = 2, .bounded_slope = reach < HUGE_VAL, .classifies = true};
+  [[nodiscard]] LossTraits traits() const {
+    return {.most_curvature = 2, .bounded_slope = std::isfinite(reach), .classifies = true};
   }
-  [[nodiscard]] PYOPTIM_PORTABLE double value(double p, double y) const {
+  [[nodiscard]] double value(double p, double y) const {
     const double inner = std::clamp(1 - (y * p), 0.0, reach);
     return inner * ((2 * (1 - (y * p))) - inner);
   }
-  [[nodiscard]] PYOPTIM_PORTABLE double slope(double p, double y) const {
+  [[nodiscard]] double slope(double p, double y) const {
     return -2 * y * std::clamp(1 - (y * p), 0.0, reach);
   }
-  [[nodiscard]] PYOPTIM_PORTABLE double curvature(double p, double y) const {
+  [[nodiscard]] double curvature(double p, double y) const {
     const double unless_straight = 1 - (y * p) <= reach ? 2 : 0;
     return y * p <= 1 ? unless_straight : 0;
   }
@@ -196,7 +171,7 @@ struct Rounded {
 
 /// Calls `body` with the loss as its own type, so that a loop inside is compiled for each.
 template <class Body>
-PYOPTIM_PORTABLE decltype(auto) with_loss(const Loss& loss, const Body& body) {
+decltype(auto) with_loss(const Loss& loss, const Body& body) {
   switch (loss.type) {
     case LossType::squared:
       return body(losses::Squared{1});
@@ -219,14 +194,10 @@ PYOPTIM_PORTABLE decltype(auto) with_loss(const Loss& loss, const Body& body) {
     case LossType::modified_huber:
       return body(losses::SquaredHinge{2});
   }
-#ifdef __CUDA_ARCH__
-  __builtin_unreachable();  // the host has checked the loss
-#else
   refuse("Unknown loss.");
-#endif
 }
 
-PYOPTIM_PORTABLE inline LossTraits traits_of(const Loss& loss) {
+inline LossTraits traits_of(const Loss& loss) {
   return with_loss(loss, [](const auto& typed) { return typed.traits(); });
 }
 

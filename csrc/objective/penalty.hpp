@@ -19,10 +19,8 @@ class Regularizer {
             "The penalties must be finite and not negative.");
   }
 
-  [[nodiscard]] const Penalty& penalty() const { return penalty_; }
-  [[nodiscard]] const Bounds& bounds() const { return bounds_; }
   [[nodiscard]] double l1() const { return penalty_.l1; }
-  [[nodiscard]] PYOPTIM_PORTABLE bool has_kinks() const { return penalty_.l1 > 0 || bounded(); }
+  [[nodiscard]] bool has_kinks() const { return penalty_.l1 > 0 || bounded(); }
   [[nodiscard]] double lower(Index j) const { return bounded() ? bounds_.lower[j] : -infinity; }
   [[nodiscard]] double upper(Index j) const { return bounded() ? bounds_.upper[j] : infinity; }
 
@@ -38,18 +36,18 @@ class Regularizer {
   }
 
   /// The derivatives of the smooth term.
-  [[nodiscard]] PYOPTIM_PORTABLE double slope(double x) const { return curvature() * x; }
-  [[nodiscard]] PYOPTIM_PORTABLE double curvature() const { return 2 * penalty_.l2; }
+  [[nodiscard]] double slope(double x) const { return curvature() * x; }
+  [[nodiscard]] double curvature() const { return 2 * penalty_.l2; }
 
   /// The derivative of the L1 term, with sign(0) = 0.
-  [[nodiscard]] PYOPTIM_PORTABLE double kink_slope(double x) const { return penalty_.l1 * sign(x); }
+  [[nodiscard]] double kink_slope(double x) const { return penalty_.l1 * sign(x); }
 
-  [[nodiscard]] PYOPTIM_PORTABLE double project(Index j, double x) const {
+  [[nodiscard]] double project(Index j, double x) const {
     return bounded() ? std::min(std::max(x, bounds_.lower[j]), bounds_.upper[j]) : x;
   }
 
   /// The z in the box that minimises (z - x)^2 / (2 step) + l1 |z|.
-  [[nodiscard]] PYOPTIM_PORTABLE double prox(Index j, double x, double step) const {
+  [[nodiscard]] double prox(Index j, double x, double step) const {
     return project(j, shrink(x, step * penalty_.l1));
   }
 
@@ -81,7 +79,7 @@ class Regularizer {
   }
 
  private:
-  [[nodiscard]] PYOPTIM_PORTABLE bool bounded() const { return !bounds_.lower.empty(); }
+  [[nodiscard]] bool bounded() const { return !bounds_.lower.empty(); }
 
   Penalty penalty_;
   Bounds bounds_;

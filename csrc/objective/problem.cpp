@@ -79,7 +79,7 @@ Point Problem::gains() const {
 }
 
 LinearProblem::LinearProblem(const Minimization& task, const LinearObjective& objective,
-                             const Team& team, Device device)
+                             const Team& team)
     : Problem(task, objective.penalty, team),
       rows_(objective.data, team),
       examples_{&rows_, objective.loss, objective.targets, objective.weights} {
@@ -87,29 +87,22 @@ LinearProblem::LinearProblem(const Minimization& task, const LinearObjective& ob
   require(size() == rows_.columns(), "x0 has ", size(), " entries, but X has ", rows_.columns(),
           " columns.");
   members_ = weighted_rows(examples_);
-  if (!objective.weights.empty()) {
-    const double total = std::accumulate(objective.weights.begin(), objective.weights.end(), 0.0);
-    require(total > 0 && std::isfinite(total), "The weights must have a finite sum above zero.");
-    examples_.positive_weight = examples_.negative_weight = rows_.count() / total;
-  }
-  if (device == Device::cpu) return;
-  require(!rows_.sparse(),
-          "Descent on a GPU needs dense data, and X is sparse. Make it dense, or use the CPU.");
-  on_device_ = cuda_examples(examples_, team);
+  if (objective.weights.empty()) return;
+  const double total = std::accumulate(objective.weights.begin(), objective.weights.end(), 0.0);
+  require(total > 0 && std::isfinite(total), "The weights must have a finite sum above zero.");
+  examples_.positive_weight = examples_.negative_weight = rows_.count() / total;
 }
 
 Evaluation LinearProblem::evaluate(const Point& x) {
-  if (on_device_) return on_device_->mean_loss(x);
   return mean_loss(examples_, members_, x, rows_.count(), team());
 }
 
 Point LinearProblem::curvature_times(const Point& direction) {
-  const double curvature = traits_of(examples_.loss).most_curvature;
-  if (on_device_) return on_device_->curvature_times(curvature, direction);
   const Point zeros(rows_.count());
   Examples squares = examples_;
   squares.loss = {LossType::half_squared};
   squares.targets = zeros;
+  const double curvature = traits_of(examples_.loss).most_curvature;
   return mean_loss(squares, members_, direction, rows_.count() / curvature, team()).gradient;
 }
 
@@ -191,14 +184,10 @@ Point FunctionProblem::curvature_times(const Point& direction) {
   return product;
 }
 
-std::unique_ptr<Problem> make_problem(const Minimization& task, const Team& team, Device device) {
+std::unique_ptr<Problem> make_problem(const Minimization& task, const Team& team) {
   if (const auto* linear = std::get_if<LinearObjective>(&task.objective)) {
-    return std::make_unique<LinearProblem>(task, *linear, team, device);
+    return std::make_unique<LinearProblem>(task, *linear, team);
   }
-  require(device == Device::cpu,
-          "Descent on a GPU needs a loss over rows of data, and this objective is a ",
-          std::holds_alternative<QuadraticObjective>(task.objective) ? "quadratic" : "function",
-          ". Use the CPU.");
   if (const auto* quadratic = std::get_if<QuadraticObjective>(&task.objective)) {
     return std::make_unique<QuadraticProblem>(task, *quadratic, team);
   }

@@ -4,7 +4,7 @@
 #include <memory>
 
 #include "linalg/vectors.hpp"
-#include "objective/device_examples.hpp"
+#include "objective/examples.hpp"
 #include "objective/penalty.hpp"
 #include "pyoptim/descent.hpp"
 
@@ -67,14 +67,11 @@ class Problem {
 
 class LinearProblem final : public Problem {
  public:
-  LinearProblem(const Minimization& task, const LinearObjective& objective, const Team& team,
-                Device device = Device::cpu);
+  LinearProblem(const Minimization& task, const LinearObjective& objective, const Team& team);
 
   /// The weights have a mean of 1.
   [[nodiscard]] const Examples& examples() const { return examples_; }
   [[nodiscard]] const std::vector<Index>& members() const { return members_; }
-  /// Null on the CPU.
-  [[nodiscard]] DeviceExamples* on_device() const { return on_device_.get(); }
   [[nodiscard]] bool smooth() const override { return traits_of(examples_.loss).smooth; }
 
  private:
@@ -85,7 +82,6 @@ class LinearProblem final : public Problem {
   Rows rows_;
   Examples examples_;
   std::vector<Index> members_;
-  std::unique_ptr<DeviceExamples> on_device_;
 };
 
 class QuadraticProblem final : public Problem {
@@ -124,7 +120,6 @@ class FunctionProblem final : public Problem {
 };
 
 /// The task and the team must outlive the result.
-std::unique_ptr<Problem> make_problem(const Minimization& task, const Team& team,
-                                      Device device = Device::cpu);
+std::unique_ptr<Problem> make_problem(const Minimization& task, const Team& team);
 
 }  // namespace pyoptim

@@ -134,10 +134,4 @@ std::unique_ptr<LossSum> loss_sum_of(Problem& problem) {
                                      problem.team());
 }
 
-std::unique_ptr<LineSum> line_sum_of(Problem& problem) {
-  const auto* linear = dynamic_cast<const LinearProblem*>(&problem);
-  if (linear == nullptr || linear->on_device() == nullptr) return loss_sum_of(problem);
-  return linear->on_device()->line_sum();
-}
-
 }  // namespace pyoptim

@@ -9,7 +9,4 @@ namespace pyoptim {
 /// The Hessian of a function comes from differences of its gradients, raised to be convex.
 std::unique_ptr<LossSum> loss_sum_of(Problem& problem);
 
-/// The same along lines alone, on the problem's device.
-std::unique_ptr<LineSum> line_sum_of(Problem& problem);
-
 }  // namespace pyoptim

@@ -6,7 +6,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pyoptim._controls import Controls
-from pyoptim._core.config import Device
 from pyoptim._core.conversions import Matrix
 from pyoptim._core.svm import SmoOptions
 
@@ -56,7 +55,6 @@ class DescentOptions:
         update: PlainUpdate | MomentumUpdate | AdamUpdate,
         average: bool,
         stopping: Stopping,
-        device: Device,
         /,
     ) -> None: ...
 

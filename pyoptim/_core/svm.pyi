@@ -7,7 +7,6 @@ from numpy.typing import NDArray
 
 from pyoptim._controls import Controls
 from pyoptim._core.cluster import Responder
-from pyoptim._core.config import Device
 from pyoptim._core.conversions import Matrix
 
 Floats: TypeAlias = NDArray[np.float64]
@@ -75,7 +74,6 @@ class SmoOptions:
         shrinking: bool,
         cache_bytes: int,
         seed: int,
-        device: Device,
         /,
     ) -> None: ...
 
@@ -86,7 +84,6 @@ class SvmPredictor:
         support_vectors: Matrix,
         coefficients: SvmCoefficients,
         accuracy: float,
-        device: Device,
         /,
     ) -> None: ...
     def decision_values(self, queries: Matrix, controls: Controls, /) -> Floats: ...
@@ -96,7 +93,6 @@ class SvmPredictor:
     def linear_weights(self) -> Floats: ...
 
 def scaled_gamma(data: Matrix, weights: Floats, controls: Controls, /) -> tuple[float, int]: ...
-def dense_rows(data: Matrix, rows: NDArray[np.int64], controls: Controls, /) -> Floats: ...
 def svm_responder(chunks: list[tuple[int, Matrix]], controls: Controls, /) -> Responder: ...
 def entry_sums(
     data: Matrix, weights: Floats, sample: Matrix, controls: Controls, /

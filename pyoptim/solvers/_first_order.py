@@ -8,16 +8,7 @@ import numpy as np
 from pyoptim import _core
 from pyoptim._controls import Controls
 from pyoptim._inputs import seed_of
-from pyoptim._parameters import (
-    BOOLEAN,
-    NONE,
-    POSITIVE,
-    RANDOM_STATE,
-    Rule,
-    instance,
-    integer,
-    one_of,
-)
+from pyoptim._parameters import BOOLEAN, NONE, POSITIVE, RANDOM_STATE, Rule, instance, integer
 from pyoptim.solvers._base import Solver, Task
 from pyoptim.solvers._descent import DESCENT_RULES, Callback, stopping_of, task_arguments
 from pyoptim.solvers._policies import Adam, Momentum, StepRule
@@ -28,7 +19,6 @@ _RULES = {
     "average": NONE | BOOLEAN,
     **DESCENT_RULES,
 }
-_DEVICE_RULES = {"device": one_of(*_core.Device.__members__)}
 _STOCHASTIC_RULES = {
     **_RULES,
     "shuffle": NONE | BOOLEAN,
@@ -49,13 +39,11 @@ def _options(settings: Mapping[str, Any], budget: int, jitters: bool) -> _core.D
         _core.PlainUpdate() if update is None else update._native(),
         jitters and step is None if average is None else average,
         stopping_of(settings, budget),
-        _core.Device[settings.get("device", "cpu")],
     )
 
 
 class _FirstOrder(Solver):
-    _rules: ClassVar[dict[str, Rule]] = {**_RULES, **_DEVICE_RULES}
-    device = "cpu"  # for a pickle that is older than the parameter
+    _rules: ClassVar[dict[str, Rule]] = _RULES
 
     def __init__(
         self,
@@ -70,7 +58,6 @@ class _FirstOrder(Solver):
         verbose: bool | None = None,
         callback: Callback | None = None,
         max_time: float | None = None,
-        device: str = "cpu",
     ) -> None:
         self._keep_parameters(locals())
 
@@ -107,9 +94,6 @@ class GradientDescent(_FirstOrder):
         `optimality`. Return True or raise `StopIteration` to stop.
     max_time : float, optional
         Seconds after which the solver stops.
-    device : "cpu" or "cuda", default="cpu"
-        With "cuda", the rows are copied to an NVIDIA GPU, which computes the loss and its gradient
-        in float64. It takes only a loss over dense rows, and refuses other objectives.
     """
 
     _defaults: ClassVar[dict[str, Any]] = {"tol": 1e-8}
@@ -137,7 +121,7 @@ class SubgradientDescent(_FirstOrder):
         recent subgradients, and it also bounds how far their mean tangent lies below the loss.
     max_iter : int, default=1_000_000
         The most steps.
-    update, record, n_jobs, verbose, callback, max_time, device : optional
+    update, record, n_jobs, verbose, callback, max_time : optional
         As for `GradientDescent`.
     """
 
@@ -209,7 +193,21 @@ class StochasticGradientDescent(_Stochastic):
         callback: Callback | None = None,
         max_time: float | None = None,
     ) -> None:
-        self._keep_parameters(locals())
+        super().__init__(
+            step,
+            update=update,
+            average=average,
+            tol=tol,
+            max_iter=max_iter,
+            record=record,
+            n_jobs=n_jobs,
+            verbose=verbose,
+            callback=callback,
+            max_time=max_time,
+        )
+        self.shuffle = shuffle
+        self.saga = saga
+        self.random_state = random_state
 
 
 class MiniBatchGradientDescent(_Stochastic):
@@ -219,15 +217,9 @@ class MiniBatchGradientDescent(_Stochastic):
     ----------
     batch_size : int, default=32
         The rows in each step. The other parameters are those of `StochasticGradientDescent`.
-    device : "cpu" or "cuda", default="cpu"
-        As for `GradientDescent`. The GPU also takes the steps, on the rows that the CPU would draw.
     """
 
-    _rules: ClassVar[dict[str, Rule]] = {
-        **_STOCHASTIC_RULES,
-        "batch_size": integer(1),
-        **_DEVICE_RULES,
-    }
+    _rules: ClassVar[dict[str, Rule]] = {**_STOCHASTIC_RULES, "batch_size": integer(1)}
 
     def __init__(
         self,
@@ -246,6 +238,20 @@ class MiniBatchGradientDescent(_Stochastic):
         verbose: bool | None = None,
         callback: Callback | None = None,
         max_time: float | None = None,
-        device: str = "cpu",
     ) -> None:
-        self._keep_parameters(locals())
+        super().__init__(
+            step,
+            update=update,
+            average=average,
+            tol=tol,
+            max_iter=max_iter,
+            record=record,
+            n_jobs=n_jobs,
+            verbose=verbose,
+            callback=callback,
+            max_time=max_time,
+        )
+        self.batch_size = batch_size
+        self.shuffle = shuffle
+        self.saga = saga
+        self.random_state = random_state

@@ -115,7 +115,7 @@ def smo_settings(estimator: Any) -> dict[str, Any]:
     return settings
 
 
-def smo_options(settings: Mapping[str, Any], device: str = "cpu") -> _core.SmoOptions:
+def smo_options(settings: Mapping[str, Any]) -> _core.SmoOptions:
     """Put settings in the core's form."""
     megabytes = settings["cache_size"]
     return _core.SmoOptions(
@@ -125,5 +125,4 @@ def smo_options(settings: Mapping[str, Any], device: str = "cpu") -> _core.SmoOp
         settings["shrinking"],
         -1 if megabytes is None else int(min(megabytes * 2**20, 2**60)),
         seed_of(settings["random_state"] or 0),
-        _core.Device[device],
     )

@@ -69,10 +69,6 @@ class SVC(KernelClassifier):
         `optimality`. Return True or raise `StopIteration` to stop the fit.
     max_time : float, optional
         Seconds after which the fit stops.
-    device : "cpu" or "cuda", default="cpu"
-        "cuda" fits on the first visible NVIDIA GPU, with any built-in kernel, and does not use
-        `cache_size`. The model then predicts on the GPU where there is one, and otherwise on the
-        CPU. It may be changed after the fit.
 
     Attributes
     ----------
@@ -125,7 +121,6 @@ class SVC(KernelClassifier):
         n_jobs: int | None = None,
         callback: Callable[[OptimizeResult], Any] | None = None,
         max_time: float | None = None,
-        device: str = "cpu",
     ) -> None:
         self._keep_parameters(locals())
 
@@ -173,6 +168,5 @@ class NuSVC(KernelClassifier):
         n_jobs: int | None = None,
         callback: Callable[[OptimizeResult], Any] | None = None,
         max_time: float | None = None,
-        device: str = "cpu",
     ) -> None:
         self._keep_parameters(locals())

@@ -21,13 +21,12 @@ from pyoptim._parameters import (
     NONE,
     Rule,
     check_parameters,
-    check_value,
     instance,
     integer,
     number,
     one_of,
 )
-from pyoptim._remote import is_dask, on_cluster, refuse_dask
+from pyoptim._remote import is_dask, on_cluster
 from pyoptim._stored import StoredEstimator
 from pyoptim.solvers._smo import SMO, SMO_RULES, smo_settings
 from pyoptim.svm import _callable_kernel
@@ -49,7 +48,6 @@ KERNEL_RULES = {
     "degree": integer(0, 2**31 - 1),
     "coef0": FINITE,
     "solver": NONE | instance("an SMO", SMO),
-    "device": one_of(*_core.Device.__members__),
     **SMO_RULES,
 }
 MACHINE_RULES = {**KERNEL_RULES, "gamma": GAMMA, "warm_start": BOOLEAN}
@@ -93,17 +91,12 @@ class KernelMachine(StoredEstimator):
     """The base of the kernel SVMs.
 
     Predictions read only what the fit stored, so a later `set_params` cannot change them. They
-    follow edits to `intercept_`, and `device` says where they are computed.
+    follow edits to `intercept_`.
     """
 
     _kind: ClassVar[_core.SvmType]
     _rules: ClassVar[dict[str, Rule]]
     kernel: str | _callable_kernel.KernelFunction
-    device: str
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        self.device = "cpu"  # for a pickle that is older than the parameter
-        super().__setstate__(state)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -120,8 +113,6 @@ class KernelMachine(StoredEstimator):
 
     def _fit(self, X: Any, y: ArrayLike | None, sample_weight: ArrayLike | None) -> Self:
         check_parameters(self, self._rules)
-        if self.device == "cuda":
-            refuse_dask(X, "A fit with device='cuda'")
         if is_dask(X):
             on_cluster("svm").fit(self, X, y, sample_weight)
             return self
@@ -139,13 +130,7 @@ class KernelMachine(StoredEstimator):
         self, data: TrainingData, trial: Trial, fit: Fit, tol: float
     ) -> dict[str, Any]:
         kernel, support = plain_kernel(self, trial.gamma), fit.coefficients.support
-        vectors: Any
-        if kernel["kind"] == "precomputed":
-            vectors = None
-        elif isinstance(data.X, np.ndarray):
-            vectors = _core.dense_rows(data.matrix, support, quiet_controls(self))
-        else:
-            vectors = data.X[support]
+        vectors = None if kernel["kind"] == "precomputed" else data.X[support]
         if sparse := sp.issparse(vectors):
             vectors = as_csr(vectors, dtype=np.float64)
         elif vectors is not None:
@@ -177,36 +162,22 @@ class KernelMachine(StoredEstimator):
         arrays = support, self.n_support_, sign * dual, sign * intercepts, slopes, offsets
         return _core.SvmCoefficients(self._kind, *arrays, self._precedence)
 
-    def _requested_device(self) -> str:
-        """Return `device`. `pytest --device=cuda` replaces this method."""
-        return self.device
-
-    def _prediction_device(self) -> str:
-        """Fall back on the CPU, so that a fitted model works on any machine."""
-        wanted = self._requested_device() == "cuda" and self._kernel["kind"] != "precomputed"
-        return "cuda" if wanted and not _core.cuda_obstacle() else "cpu"
-
     def _make_native(self, vectors: Any = None) -> _core.SvmPredictor:
         # A callable kernel is evaluated on the support rows alone.
         support = np.arange(len(self.support_)) if self._function else self.support_
-        device = self._prediction_device()
         native = _core.SvmPredictor(
             native_kernel(self._kernel),
             as_matrix(self.support_vectors_ if vectors is None else vectors),
             self._coefficients(support),
             self._accuracy,
-            _core.Device[device],
         )
-        self._native_device = device
         self._native_intercepts = np.asarray(self.intercept_).tobytes()
         return native
 
     def _apply(self, method: Method, X: Any) -> NDArray[Any]:
         """Run one of the native predictor's methods on queries."""
         self._require_fitted()
-        check_value(self, "device", self.device, KERNEL_RULES["device"])
-        edited = np.asarray(self.intercept_).tobytes() != self._native_intercepts
-        if edited or self._prediction_device() != self._native_device:
+        if np.asarray(self.intercept_).tobytes() != self._native_intercepts:
             self._native = self._make_native()
         controls = quiet_controls(self)
         if self._function is not None:

@@ -55,7 +55,6 @@ class OneClassSVM(OutlierMixin, KernelMachine):  # type: ignore[misc]
         n_jobs: int | None = None,
         callback: Callable[[OptimizeResult], Any] | None = None,
         max_time: float | None = None,
-        device: str = "cpu",
     ) -> None:
         self._keep_parameters(locals())
 

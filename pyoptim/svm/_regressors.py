@@ -58,7 +58,6 @@ class SVR(KernelRegressor):
         n_jobs: int | None = None,
         callback: Callable[[OptimizeResult], Any] | None = None,
         max_time: float | None = None,
-        device: str = "cpu",
     ) -> None:
         self._keep_parameters(locals())
 
@@ -103,6 +102,5 @@ class NuSVR(KernelRegressor):
         n_jobs: int | None = None,
         callback: Callable[[OptimizeResult], Any] | None = None,
         max_time: float | None = None,
-        device: str = "cpu",
     ) -> None:
         self._keep_parameters(locals())

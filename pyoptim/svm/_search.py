@@ -82,7 +82,6 @@ class SVCCV(GridSearch, KernelClassifier):
         n_jobs: int | None = None,
         callback: Callable[[OptimizeResult], Any] | None = None,
         max_time: float | None = None,
-        device: str = "cpu",
     ) -> None:
         self._keep_parameters(locals())
 
@@ -131,7 +130,6 @@ class SVRCV(GridSearch, KernelRegressor):
         n_jobs: int | None = None,
         callback: Callable[[OptimizeResult], Any] | None = None,
         max_time: float | None = None,
-        device: str = "cpu",
     ) -> None:
         self._keep_parameters(locals())
 

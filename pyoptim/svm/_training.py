@@ -175,7 +175,7 @@ def fit_grid(
             native_kernel(plain_kernel(estimator, 0.0)),
             data.kernel_block if data.function else None,
             bool(getattr(estimator, "probability", False)),
-            smo_options(settings, estimator._requested_device()),
+            smo_options(settings),
             *start,
             rough,
             controls,

@@ -254,20 +254,6 @@ static void refuses_bad_calls(void) {
   pyoptim_options_free(options);
 }
 
-static void trains_on_the_device_or_says_what_is_missing(void) {
-  pyoptim_options* options = NULL;
-  OK(pyoptim_options_new(&options, &error));
-  OK(pyoptim_set_text(options, "device", "cpu", &error));
-  OK(run("SVC", &X, labels, NULL, options));
-  REFUSED(run("Lasso", &X, targets, NULL, options), "no setting 'device'");
-  OK(pyoptim_set_text(options, "device", "gpu", &error));
-  REFUSED(run("SVC", &X, labels, NULL, options), "cuda");
-  OK(pyoptim_set_text(options, "device", "cuda", &error));
-  const pyoptim_code code = run("SVC", &X, labels, NULL, options);
-  if (code != PYOPTIM_OK) FAILS(code, PYOPTIM_INTERNAL_ERROR, "CUDA");
-  pyoptim_options_free(options);
-}
-
 static int stop_at_second_round(const pyoptim_progress* progress, void* rounds) {
   return isfinite(progress->objective) && ++*(int*)rounds == 2;
 }
@@ -296,7 +282,6 @@ int main(void) {
   }
   context = "";
   refuses_bad_calls();
-  trains_on_the_device_or_says_what_is_missing();
   stops_when_asked();
   return failures == 0 ? EXIT_SUCCESS : EXIT_FAILURE;
 }

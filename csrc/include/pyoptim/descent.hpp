@@ -9,7 +9,6 @@
 #include <vector>
 
 #include "pyoptim/control.hpp"
-#include "pyoptim/device.hpp"
 #include "pyoptim/objective.hpp"
 
 namespace pyoptim {
@@ -56,8 +55,6 @@ struct DescentOptions {
   /// Return the mean of w_1 .. w_N or, with steps of the solver's own, of its last stage.
   bool average = false;
   Stopping stopping;
-  /// Device::cuda is for a linear model's loss on dense data.
-  Device device = Device::cpu;
 };
 
 struct Sampling {

@@ -3,7 +3,6 @@
 
 #include <cstdint>
 
-#include "pyoptim/device.hpp"
 #include "pyoptim/matrix.hpp"
 
 namespace pyoptim {
@@ -26,7 +25,6 @@ struct SmoOptions {
   Index cache_bytes = -1;
   /// For PairRule::kkt_random, and for drawing folds.
   std::uint64_t seed = 0;
-  Device device = Device::cpu;
 };
 
 }  // namespace pyoptim

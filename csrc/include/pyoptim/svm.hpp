@@ -109,10 +109,9 @@ class SvmPredictor {
  public:
   /// Row i of `support_vectors` is training row `support[i]`; the view must outlive this object.
   /// With a precomputed kernel it is not read, and queries have a column for each training row.
-  /// Decision values come within `accuracy` of their float64 values. The device computes
-  /// kernel values; a linear kernel's weights are applied on the CPU.
+  /// Decision values come within `accuracy` of their float64 values.
   SvmPredictor(const Kernel& kernel, const MatrixView& support_vectors,
-               SvmCoefficients coefficients, double accuracy, Device device = Device::cpu);
+               SvmCoefficients coefficients, double accuracy);
   SvmPredictor(SvmPredictor&&) noexcept;
   SvmPredictor& operator=(SvmPredictor&&) noexcept;
   ~SvmPredictor();

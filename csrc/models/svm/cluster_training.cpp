@@ -25,8 +25,6 @@ SvmFit fit_on_cluster(Cluster& cluster, const MatrixView& sample, const SvmData&
   const SvmTrial trial{options.kernel.gamma, weights};
   const std::span penalty(&options.penalty, 1);
   validate(options, {&trial, 1}, penalty);
-  require(options.solver.device == Device::cpu,
-          "A fit on a cluster cannot run on a GPU. Use the device 'cpu'.");
   require(!smo::is_textbook(options.solver.rule),
           "The textbook pair rules take a round for each step, which is too slow for a cluster. ",
           "Use the rule 'second_order' or 'max_violating_pair'.");

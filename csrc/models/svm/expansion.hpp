@@ -24,13 +24,6 @@ class RowEvaluator {
   virtual const double* values(const MatrixView& queries, Index row, double accuracy) = 0;
 };
 
-/// For a RowEvaluator's team.
-inline Control one_thread() {
-  Control control;
-  control.threads = 1;
-  return control;
-}
-
 class Expansion {
  public:
   virtual ~Expansion() = default;
@@ -50,9 +43,6 @@ inline void require_finite_values(std::span<const double> values, Index row) {
 // What these are given must outlive them.
 std::unique_ptr<Expansion> kernel_expansion(const Kernel& kernel, const MatrixView& support_vectors,
                                             const SvmCoefficients& model, const Team& team);
-/// The back end in cuda/ defines this.
-std::unique_ptr<Expansion> cuda_expansion(const Kernel& kernel, const MatrixView& support_vectors,
-                                          const SvmCoefficients& model, const Team& team);
 std::unique_ptr<Expansion> precomputed_expansion(const SvmCoefficients& model);
 std::unique_ptr<Expansion> linear_expansion(const MatrixView& support_vectors,
                                             const SvmCoefficients& model);

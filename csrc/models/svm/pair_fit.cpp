@@ -33,9 +33,6 @@ void keep(Machine& machine, const Sample& sample, const smo::Solver& solver, Pai
 void validate(const SvmOptions& options, std::span<const SvmTrial> trials,
               std::span<const SvmPenalty> penalties) {
   smo::validate(options.solver);
-  require(options.solver.device == Device::cpu ||
-              (!options.kernel_callback && options.kernel.type != KernelType::precomputed),
-          "A precomputed or callable kernel cannot run on a GPU. Use the device 'cpu'.");
   require(!trials.empty() && !penalties.empty(), "The grid is empty.");
   for (const SvmPenalty& penalty : penalties) validate(options.type, penalty);
   for (const SvmTrial& trial : trials) require(!std::isnan(trial.gamma), "gamma is NaN.");

@@ -39,17 +39,14 @@ SvmCoefficients checked(SvmCoefficients model) {
 class SvmPredictor::Machine {
  public:
   Machine(const Kernel& kernel, const MatrixView& support_vectors, SvmCoefficients coefficients,
-          double accuracy, Device device)
+          double accuracy)
       : kernel(kernel),
         support_vectors(support_vectors),
         model(checked(std::move(coefficients))),
-        accuracy(accuracy),
-        device_(device) {
+        accuracy(accuracy) {
     require(kernel.type == KernelType::precomputed ||
                 row_count(support_vectors) == std::ssize(model.support),
             "The model has been altered: it needs ", model.support.size(), " support vectors.");
-    if (device == Device::cuda && !cuda_obstacle().empty())
-      throw std::runtime_error(cuda_obstacle());
   }
 
   /// Calls `finish(row, values, finisher)` for each query.
@@ -103,24 +100,21 @@ class SvmPredictor::Machine {
     } else if (kernel.type == KernelType::linear &&
                weights <= std::max(4 * stored_count(support_vectors), small_matrix)) {
       expansion_ = svm::linear_expansion(support_vectors, model);
-    } else if (device_ == Device::cuda && !model.support.empty()) {
-      expansion_ = svm::cuda_expansion(kernel, support_vectors, model, team);
     } else {
       expansion_ = svm::kernel_expansion(kernel, support_vectors, model, team);
     }
     return *expansion_;
   }
 
-  Device device_;
   std::mutex mutex_;
   std::unique_ptr<svm::Expansion> expansion_;
   std::unique_ptr<Desk> idle_desks_;
 };
 
 SvmPredictor::SvmPredictor(const Kernel& kernel, const MatrixView& support_vectors,
-                           SvmCoefficients coefficients, double accuracy, Device device)
-    : machine_(std::make_unique<Machine>(kernel, support_vectors, std::move(coefficients), accuracy,
-                                         device)) {}
+                           SvmCoefficients coefficients, double accuracy)
+    : machine_(
+          std::make_unique<Machine>(kernel, support_vectors, std::move(coefficients), accuracy)) {}
 
 SvmPredictor::SvmPredictor(SvmPredictor&&) noexcept = default;
 SvmPredictor& SvmPredictor::operator=(SvmPredictor&&) noexcept = default;

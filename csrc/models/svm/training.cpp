@@ -7,7 +7,6 @@
 #include "models/svm/class_pairs.hpp"
 #include "models/svm/pair_fit.hpp"
 #include "solvers/smo/cpu_solver.hpp"
-#include "solvers/smo/device_solver.hpp"
 
 namespace pyoptim {
 namespace svm {
@@ -39,7 +38,6 @@ class Training {
     }
     // Jobs that share kernel values are neighbours, so few kernels are alive at a time.
     kernels_ = std::vector<SharedBy<TrainingKernel>>(gammas_.size());
-    device_solvers_ = std::vector<SharedBy<smo::Solver>>(gammas_.size());
     solvers_ = std::vector<SharedBy<smo::CpuSolver>>(gammas_.size() * machines_);
     for (Index kernel = 0; kernel < std::ssize(gammas_); ++kernel) {
       for (Index machine = 0; machine < machines_; ++machine) {
@@ -47,7 +45,6 @@ class Training {
           if (trials[trial].gamma != gammas_[kernel]) continue;
           jobs_.push_back({kernel, machine, trial});
           kernels_[kernel].expect(1);
-          device_solvers_[kernel].expect(1);
           solvers_[(kernel * machines_) + machine].expect(1);
         }
       }
@@ -61,7 +58,8 @@ class Training {
     const Team team = options_->kernel_callback ? whole_team.alone() : whole_team;
     // A table is made in one go, which a slow kernel could carry far past a deadline.
     table_bytes_ = monitor.has_deadline() ? 0 : memory_.budget_bytes();
-    prepare_first_kernel(team);
+    kernels_[0].expect(1);
+    take_kernel(0, team);  // while all threads are free to help
     if (options_->probability) row_hashes_ = hash_rows(data_->features, set_.order(), team);
     const Index rows =
         std::ssize(set_.order()) * std::ssize(set_.machines()[0]) / std::ssize(set_.segments());
@@ -79,56 +77,24 @@ class Training {
   }
 
  private:
-  [[nodiscard]] bool on_device() const { return options_->solver.device == Device::cuda; }
-
-  [[nodiscard]] Kernel kernel_function(Index number) const {
-    Kernel kernel = options_->kernel;
-    kernel.gamma = gammas_[number];
-    return kernel;
-  }
-
-  /// While all threads are free to help.
-  void prepare_first_kernel(const Team& team) {
-    if (on_device()) {
-      device_solvers_[0].expect(1);
-      take_device_solver(0, team);
-    } else {
-      kernels_[0].expect(1);
-      take_kernel(0, team);
-    }
-  }
-
   std::shared_ptr<TrainingKernel> take_kernel(Index number, const Team& team) {
     return kernels_[number].take([&] {
+      Kernel kernel = options_->kernel;
+      kernel.gamma = gammas_[number];
       return std::make_shared<TrainingKernel>(
-          data_->features, kernel_function(number), options_->kernel_callback, set_.order(),
-          set_.segments(), is_balanced(options_->type), memory_, team, table_bytes_);
-    });
-  }
-
-  std::shared_ptr<smo::Solver> take_device_solver(Index number, const Team& team) {
-    return device_solvers_[number].take([&] {
-      return smo::cuda_solver(data_->features, set_.order(), kernel_function(number),
-                              is_balanced(options_->type), team);
+          data_->features, kernel, options_->kernel_callback, set_.order(), set_.segments(),
+          is_balanced(options_->type), memory_, team, table_bytes_);
     });
   }
 
   void run_job(const smo::Session& session) {
     const Job job = jobs_[session.problem_number];
-    if (on_device()) {
-      fit_job(job, *take_device_solver(job.kernel, *session.team), session);
-      return;
-    }
+    const Classes& classes = set_.machines()[job.machine];
     const auto kernel = take_kernel(job.kernel, *session.team);
     const auto solver = solvers_[(job.kernel * machines_) + job.machine].take(
-        [&] { return std::make_shared<smo::CpuSolver>(*kernel, set_.machines()[job.machine]); });
-    fit_job(job, *solver, session);
-  }
-
-  void fit_job(const Job& job, smo::Solver& solver, const smo::Session& session) {
-    std::vector<PairFit> path =
-        fit_pair({options_, &set_, row_hashes_}, set_.machines()[job.machine],
-                 trials_[job.trial].weights, penalties_, solver, session);
+        [&] { return std::make_shared<smo::CpuSolver>(*kernel, classes); });
+    std::vector<PairFit> path = fit_pair({options_, &set_, row_hashes_}, classes,
+                                         trials_[job.trial].weights, penalties_, *solver, session);
     for (Index p = 0; p < std::ssize(path); ++p) {
       pairs_[(((job.trial * std::ssize(path)) + p) * machines_) + job.machine] = std::move(path[p]);
     }
@@ -147,8 +113,7 @@ class Training {
   std::vector<Job> jobs_;
   std::vector<SharedBy<TrainingKernel>> kernels_;
   std::vector<SharedBy<smo::CpuSolver>> solvers_;
-  std::vector<SharedBy<smo::Solver>> device_solvers_;  // one for each kernel
-  std::vector<PairFit> pairs_;                         // by trial, penalty and machine
+  std::vector<PairFit> pairs_;  // by trial, penalty and machine
 };
 
 }  // namespace

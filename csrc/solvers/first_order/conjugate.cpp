@@ -12,7 +12,7 @@ class Conjugates {
  public:
   Conjugates(Problem& problem, const Point& gains, Point& x)
       : regularizer_(&problem.regularizer()),
-        sum_(line_sum_of(problem)),
+        sum_(loss_sum_of(problem)),
         gains_(&gains),
         x_(&x),
         loss_(sum_->move_to(x)),
@@ -75,7 +75,7 @@ class Conjugates {
   }
 
   const Regularizer* regularizer_;
-  std::unique_ptr<LineSum> sum_;
+  std::unique_ptr<LossSum> sum_;
   const Point* gains_;
   Point* x_;
   LossValue loss_;

@@ -13,7 +13,7 @@ Solution full_descent(const Minimization& task, const DescentOptions& options, b
                       const Control& control) {
   check_options(options);
   const Team team(control);
-  const auto problem = make_problem(task, team, options.device);
+  const auto problem = make_problem(task, team);
   require(!proximal || problem->smooth() || !problem->convex(),
           "GradientDescent needs a smooth loss, and this one has a kink. Use SubgradientDescent "
           "or StochasticGradientDescent.");
@@ -46,7 +46,7 @@ Solution stochastic_descent(const Minimization& task, const DescentOptions& opti
           "Stochastic descent draws rows of data, and this objective has none. Use "
           "GradientDescent or CoordinateDescent.");
   const Team team(control);
-  LinearProblem problem(task, *objective, team, options.device);
+  LinearProblem problem(task, *objective, team);
   require(sampling.batch_size >= 1 &&
               sampling.batch_size <= std::max(row_count(objective->data), largest_batch),
           "batch_size must be at least 1, and not far above the number of rows.");

@@ -8,7 +8,7 @@ namespace pyoptim {
 
 /// `Self` has `predict_on` and `step_on`, which take the rows first, in any form.
 template <class Self>
-class DirectIterate : public HostIterate {
+class DirectIterate : public Iterate {
  public:
   void predict(Indices batch, double* out) const final {
     static_cast<const Self*>(this)->predict_on(*rows_, batch, out);
@@ -20,7 +20,7 @@ class DirectIterate : public HostIterate {
 
   void take(const Rows& rows, const Stretch& stretch) final {
     if (stretch.batch_size > 1) {
-      HostIterate::take(rows, stretch);
+      Iterate::take(rows, stretch);
     } else {
       with_typed(rows, [&](const auto& typed) { take_singly(typed, stretch); });
     }

@@ -8,7 +8,7 @@
 namespace pyoptim {
 namespace {
 
-class EagerIterate final : public HostIterate {
+class EagerIterate final : public Iterate {
  public:
   EagerIterate(const Rows& rows, Point start, const Regularizer& regularizer,
                StepperOptions options, bool saga)
@@ -154,7 +154,7 @@ class LazyIterate final : public DirectIterate<LazyIterate> {
 
 }  // namespace
 
-void HostIterate::take(const Rows& rows, const Stretch& stretch) {
+void Iterate::take(const Rows& rows, const Stretch& stretch) {
   const Buffer<double> slopes(std::min(stretch.batch_size, stretch.count));
   stretch.take(
       rows, stretch.batch_size, slopes.data(),

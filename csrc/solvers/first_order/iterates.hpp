@@ -17,7 +17,11 @@ class alignas(64) Iterate {
   Iterate& operator=(const Iterate&) = delete;
   virtual ~Iterate() = default;
 
-  virtual void take(const Rows& rows, const Stretch& stretch) = 0;
+  virtual void predict(Indices batch, double* out) const = 0;
+  /// One step, where the gradient of the loss is the mean over the batch of slope * row.
+  virtual void step(Indices batch, const double* slopes, double size) = 0;
+  /// Those two for each batch in turn.
+  virtual void take(const Rows& rows, const Stretch& stretch);
 
   virtual Point position() = 0;
   /// The mean of the iterates since `restart_mean`, before which none is kept.
@@ -30,27 +34,10 @@ class alignas(64) Iterate {
   [[nodiscard]] virtual double pace(Index) const { return 1; }
 };
 
-/// An iterate that the host moves, a batch at a time.
-class HostIterate : public Iterate {
- public:
-  virtual void predict(Indices batch, double* out) const = 0;
-  /// One step, where the gradient of the loss is the mean over the batch of slope * row.
-  virtual void step(Indices batch, const double* slopes, double size) = 0;
-  /// Those two for each batch in turn.
-  void take(const Rows& rows, const Stretch& stretch) override;
-};
-
 /// Any update, bounds and SAGA, at the cost of every column on each step. It has no intercept.
 std::unique_ptr<Iterate> eager_iterate(const Rows& rows, Point start,
                                        const Regularizer& regularizer, StepperOptions options,
                                        bool saga);
-
-class DeviceExamples;
-
-/// The same on the card that holds the examples, for RowRule::plain. Unless it `predicts`, a
-/// stretch's predictions are not written, and the host need not wait. It is defined under cuda/.
-std::unique_ptr<Iterate> cuda_iterate(DeviceExamples& examples, const Stepper& start, bool saga,
-                                      bool predicts);
 
 /// Plain steps, each at the cost of its rows' entries. The L1 penalty is the cumulative one.
 /// The L2 penalty multiplies the weights by a factor, which is kept from falling below

@@ -1,7 +1,5 @@
 #include "solvers/first_order/steps.hpp"
 
-#include <utility>
-
 namespace pyoptim {
 
 void fill_steps(const StepRule rule, Index t, std::span<double> sizes) {
@@ -59,28 +57,66 @@ Stepper::Stepper(Point start, const Regularizer& regularizer, StepperOptions opt
     slopes_ = squares_ = denominators_ = sum_;
 }
 
-Mover Stepper::mover() {
-  return {regularizer_, options_.proximal, textbook_, options_.gains, x_,
-          sum_,         previous_,         slopes_,   squares_,       denominators_};
+template <class Policy>
+void Stepper::move_all(const Point& gradient, const Policy& policy) {
+  const Regularizer regularizer = regularizer_;  // a copy that stores to x cannot alias
+  const auto sweep = [&](const auto& extra_slope, const auto& settle) {
+    for (Index j = 0; j < std::ssize(x_); ++j) {
+      const Move move = policy(j, gradient[j] + regularizer.slope(x_[j]) + extra_slope(x_[j]));
+      x_[j] = settle(j, x_[j] + move.change, move.reach);
+      sum_[j] += x_[j];
+    }
+  };
+  const auto none = [](double) { return 0.0; };
+  if (!regularizer.has_kinks()) {
+    sweep(none, [](Index, double x, double) { return x; });
+  } else if (options_.proximal) {
+    sweep(none, [&](Index j, double x, double reach) { return regularizer.prox(j, x, reach); });
+  } else {
+    sweep([&](double x) { return regularizer.kink_slope(x); },
+          [&](Index j, double x, double) { return regularizer.project(j, x); });
+  }
 }
 
-Index Stepper::count(Index steps) {
-  summed_ += steps;
-  return std::exchange(steps_, steps_ + steps) + 1;
+void Stepper::step(const PlainUpdate&, const Point& gradient, double size) {
+  move_all(gradient, [&](Index j, double slope) {
+    const double reach = size * options_.gains[j];
+    return Move{-reach * slope, reach};
+  });
+}
+
+void Stepper::step(const MomentumUpdate& momentum, const Point& gradient, double size) {
+  move_all(gradient, [&](Index j, double slope) {
+    const double reach = size * options_.gains[j];
+    const double velocity = x_[j] - previous_[j];
+    previous_[j] = x_[j];
+    return Move{(momentum.beta * velocity) - (reach * slope), reach};
+  });
+}
+
+void Stepper::step(const AdamUpdate& adam, const Point& gradient, double size) {
+  const double slope_weight = 1 - std::pow(adam.beta1, steps_);
+  const double square_weight = 1 - std::pow(adam.beta2, steps_);
+  move_all(gradient, [&](Index j, double slope) {
+    slopes_[j] += (1 - adam.beta1) * (slope - slopes_[j]);
+    squares_[j] += (1 - adam.beta2) * ((slope * slope) - squares_[j]);
+    const double root = std::sqrt(squares_[j] / square_weight) + adam.epsilon;
+    // Adam as written need not converge. It does if the denominator never falls (AMSGrad).
+    denominators_[j] = textbook_ ? root : std::max(denominators_[j], root);
+    const double reach = size * pace(j);
+    return Move{-reach * slopes_[j] / slope_weight, reach};
+  });
 }
 
 void Stepper::step(const Point& gradient, double size) {
-  const auto each = [&](const auto& move) {
-    for (Index j = 0; j < std::ssize(gradient); ++j) move(j, gradient[j]);
-  };
-  const Index number = count(1);
-  std::visit([&](const auto& update) { mover().step(update, number, size, each); },
-             options_.update);
+  ++steps_;
+  ++summed_;
+  std::visit([&](const auto& update) { step(update, gradient, size); }, options_.update);
 }
 
 double Stepper::pace(Index j) const {
   const double gain = options_.gains[j];
-  if (!denominators_.empty()) return adam_pace(gain, denominators_[j]);
+  if (!denominators_.empty()) return std::sqrt(gain) / denominators_[j];
   const auto* momentum = std::get_if<MomentumUpdate>(&options_.update);
   return momentum == nullptr ? gain : gain / (1 - momentum->beta);
 }

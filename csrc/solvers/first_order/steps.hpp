@@ -1,11 +1,12 @@
-// How long a step is, and the iterate that takes it.
+// How long a step is, and how a gradient becomes a move.
 #pragma once
 
 #include <cmath>
 #include <variant>
 
 #include "linalg/rows.hpp"
-#include "solvers/first_order/mover.hpp"
+#include "objective/penalty.hpp"
+#include "pyoptim/descent.hpp"
 
 namespace pyoptim {
 
@@ -40,12 +41,18 @@ class Stepper {
   /// How far a steady slope of 1 moves variable j, for each step of size 1.
   [[nodiscard]] double pace(Index j) const;
 
-  /// For steps that are taken elsewhere. `count` gives the number of the first of them.
-  Mover mover();
-  Index count(Index steps);
-  [[nodiscard]] const Update& update() const { return options_.update; }
-
  private:
+  /// A policy's move for one variable, and the step that the proximal map is to match.
+  struct Move {
+    double change;
+    double reach;
+  };
+  template <class Policy>
+  void move_all(const Point& gradient, const Policy& policy);
+  void step(const PlainUpdate&, const Point& gradient, double size);
+  void step(const MomentumUpdate& momentum, const Point& gradient, double size);
+  void step(const AdamUpdate& adam, const Point& gradient, double size);
+
   Regularizer regularizer_;
   bool textbook_;
   StepperOptions options_;
@@ -53,8 +60,8 @@ class Stepper {
   Point sum_;
   Index summed_ = 0;
   Index steps_ = 0;
-  Point previous_;
-  Point slopes_;
+  Point previous_;  // momentum's last iterate
+  Point slopes_;    // Adam's running means
   Point squares_;
   Point denominators_;
 };

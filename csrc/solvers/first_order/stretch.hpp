@@ -14,7 +14,7 @@ enum class RowRule : std::uint8_t {
   aggressive_2,  ///< passive-aggressive II: loss / (norm + 1 / (2 step))
 };
 
-constexpr bool is_aggressive(RowRule rule) {
+inline bool is_aggressive(RowRule rule) {
   return rule == RowRule::aggressive || rule == RowRule::aggressive_2;
 }
 
@@ -36,7 +36,7 @@ struct Stretch {
 
   /// `size` is that of the draw's step.
   template <class TypedLoss>
-  [[nodiscard]] PYOPTIM_PORTABLE double slope(const TypedLoss& typed, Index k, double size) const {
+  [[nodiscard]] double slope(const TypedLoss& typed, Index k, double size) const {
     if (pulls[k] == 0) return 0;
     const double plain = pulls[k] * typed.slope(predictions[k], targets[k]);
     if (!is_aggressive(rule)) return plain;

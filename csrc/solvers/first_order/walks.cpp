@@ -125,7 +125,10 @@ class StochasticWalk final : public Walk {
   void restart(const Point& x) override { loop_.iterate = make_iterate(x); }
 
   Index advance(Index most, const StepRule& rule, Index t) override {
-    const Index steps = std::min(most, steps_between_polls());
+    constexpr Index work_between_polls = 200'000;
+    const Index work =
+        (loop_.batch_size * (rows_->mean_length() + 20)) + (lazy_ ? 0 : rows_->columns());
+    const Index steps = std::min(most, divide_up(work_between_polls, work));
     const Indices draws = sampler_.draw(steps * loop_.batch_size);
     loop_.run(draws, 0, std::ssize(draws), rule, t);
     return steps;
@@ -180,21 +183,7 @@ class StochasticWalk final : public Walk {
   }
 
  private:
-  [[nodiscard]] Index steps_between_polls() const {
-    const Index length = rows_->mean_length();
-    if (problem_->on_device() != nullptr) {
-      // A card reads entries far faster, but has a high price for each row and for each step.
-      return divide_up(100'000'000,
-                       (loop_.batch_size * (length + 1000)) + (100 * length) + 100'000);
-    }
-    return divide_up(200'000, (loop_.batch_size * (length + 20)) + (lazy_ ? 0 : rows_->columns()));
-  }
-
   [[nodiscard]] std::unique_ptr<Iterate> make_iterate(const Point& x) const {
-    if (DeviceExamples* examples = problem_->on_device()) {
-      return cuda_iterate(*examples, Stepper(x, problem_->regularizer(), options_), saga_,
-                          !problem_->smooth());
-    }
     if (lazy_) return lazy_iterate(*rows_, x, problem_->regularizer(), -infinity);
     return eager_iterate(*rows_, x, problem_->regularizer(), options_, saga_);
   }

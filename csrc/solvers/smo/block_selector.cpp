@@ -11,14 +11,13 @@ namespace {
 constexpr Index first_capacity = 192;
 
 Index starting_capacity(Index variables, BlockSizes sizes) {
-  if (sizes == BlockSizes::remote || sizes == BlockSizes::device) return 1024;
+  if (sizes == BlockSizes::remote) return 1024;
   if (sizes == BlockSizes::warm) return 128;
   return first_capacity * (variables <= 2 * first_capacity ? 2 : 1);
 }
 
 Index largest_capacity(Index variables, BlockSizes sizes) {
   if (sizes == BlockSizes::remote) return 3072;
-  if (sizes == BlockSizes::device) return largest_device_block;
   // The block's matrix then grows no faster than the data.
   return std::clamp<Index>(10 * std::lround(std::sqrt(variables)), 1024, 2048);
 }

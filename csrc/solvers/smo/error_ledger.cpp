@@ -8,19 +8,20 @@ namespace pyoptim::smo {
 namespace {
 
 constexpr double exact_roundoff = unit_roundoff<double>;
-// How much more than a single rounding a sum over a tile loses, for each term.
+// How much more than a single rounding a float64 sum over a tile loses, for each term.
 constexpr double summation_growth = 8;
 
 double square(double x) { return x * x; }
 
 }  // namespace
 
-ErrorLedger::ErrorLedger(const Problem& problem, ExactProduct exact,
-                         const std::vector<RowRounding>& rounding, const Roundoff& roundoff)
+ErrorLedger::ErrorLedger(const Problem& problem, const KernelMatrix<double>& exact,
+                         const std::vector<RowRounding>& rounding, double roundoff,
+                         const Team& team)
     : problem_(&problem),
       rounding_(&rounding),
       roundoff_(roundoff),
-      exact_(std::move(exact)),
+      exact_(exact, team),
       bounds_(problem.rows.size()),
       checked_values_(problem.rows.size()) {
   if (problem.base != nullptr) {
@@ -52,7 +53,7 @@ void ErrorLedger::record_move(Index id, double from, double to) {
 }
 
 double ErrorLedger::noise() const {
-  const double tiles = roundoff_.value * std::sqrt(std::abs(squared_shift_));
+  const double tiles = roundoff_ * std::sqrt(std::abs(squared_shift_));
   const double floor = exact_roundoff * std::sqrt(std::abs(squared_values_));
   return (typical_row_ * (tiles + floor)) + (2 * exact_roundoff * typical_target_);
 }
@@ -70,10 +71,10 @@ double ErrorLedger::mass(const Weight& weight) const {
 
 void ErrorLedger::settle_moves(std::span<const Variable> variables) {
   // A kernel value's error cancels when a step is taken back. The rounding of each sum does not.
-  const double summing = roundoff_.sum * summation_growth * std::sqrt(squared_steps_);
+  const double summing = exact_roundoff * summation_growth * std::sqrt(squared_steps_);
   const double moves =
       summing +
-      (roundoff_.value * mass([&](Index id) { return variables[id].value - checked_values_[id]; }));
+      (roundoff_ * mass([&](Index id) { return variables[id].value - checked_values_[id]; }));
   const double storing = exact_roundoff * std::sqrt(static_cast<double>(updates_));
   for (Index id = 0; id < std::ssize(variables); ++id) {
     const double size = std::abs(problem_->targets[id]) + std::abs(variables[id].residual);
@@ -125,7 +126,7 @@ void ErrorLedger::recompute(Indices ids, std::span<const double> floors,
     weights.push_back(variables[id].value);
   }
   std::vector<double> sums(ids.size());
-  exact_(gather(problem_->rows, ids), columns, weights, sums);
+  exact_.multiply(gather(problem_->rows, ids), columns, weights, sums);
   double excess = 0;
   const double* sum = sums.data();
   for (const Index id : ids) {

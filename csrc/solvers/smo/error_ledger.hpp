@@ -1,10 +1,10 @@
 // Keeps account of the rounding error in each residual, and clears it where it matters.
 #pragma once
 
-#include <functional>
 #include <span>
 #include <vector>
 
+#include "kernel/kernel_matrix.hpp"
 #include "kernel/rounding.hpp"
 #include "solvers/smo/gradient_store.hpp"
 
@@ -20,23 +20,14 @@ struct Accuracy {
   double blur;
 };
 
-/// sums[i] = sum over j of weights[j] * K(rows[i], columns[j]), in float64
-using ExactProduct = std::function<void(Indices rows, Indices columns,
-                                        std::span<const double> weights, std::span<double> sums)>;
-
-/// Of the tiles that update the residuals.
-struct Roundoff {
-  double value;
-  double sum;
-};
-
 /// The error of a residual grows with how far the variables have moved since it was last computed
 /// in float64. So float32 tiles can go on from an exact residual to any accuracy, as in iterative
 /// refinement, and only rows that could decide the violation ever need float64.
 class ErrorLedger {
  public:
-  ErrorLedger(const Problem& problem, ExactProduct exact, const std::vector<RowRounding>& rounding,
-              const Roundoff& roundoff);
+  /// `roundoff` is that of the tiles which update the residuals.
+  ErrorLedger(const Problem& problem, const KernelMatrix<double>& exact,
+              const std::vector<RowRounding>& rounding, double roundoff, const Team& team);
 
   void welcome_guests();
   void record_move(Index id, double from, double to);
@@ -61,8 +52,8 @@ class ErrorLedger {
 
   const Problem* problem_;
   const std::vector<RowRounding>* rounding_;
-  Roundoff roundoff_;
-  ExactProduct exact_;
+  double roundoff_;
+  KernelProducts<double> exact_;
   double typical_row_ = 0;
   double typical_target_ = 0;
 

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "base/buffer.hpp"
-#include "solvers/smo/pair_steps.hpp"
+#include "solvers/smo/problem.hpp"
 
 namespace pyoptim::smo {
 
@@ -21,26 +21,12 @@ template <class T>
 struct Block {
   std::vector<Index> ids;  ///< ascending
   std::vector<Variable> variables;
-  std::vector<T> diagonal;  ///< of the kernel; it holds once a stepper has run
-  Buffer<T> kernel;         ///< it holds after PairStepper::fetch_kernel()
-  Index stride = 0;         ///< rows are padded to this with finite values
+  Buffer<T> kernel;
+  Index stride = 0;  ///< rows are padded to this with finite values
 
   [[nodiscard]] Index size() const { return std::ssize(ids); }
   [[nodiscard]] const T* row(Index position) const { return kernel.data() + (position * stride); }
 };
-
-/// Takes pair steps on the block that its store last loaded, where the kernel matrix lies.
-template <class T>
-class PairStepper {
- public:
-  virtual ~PairStepper() = default;
-
-  /// Updates the block's values and residuals.
-  virtual Run run(Block<T>& block, const Frame& frame, Index max_steps) = 0;
-  virtual void fetch_kernel(Block<T>& block) = 0;
-};
-
-enum class Place : std::uint8_t { here, cluster, device };
 
 struct Verdict {
   Extremes extremes;           ///< over all variables, in float64
@@ -60,8 +46,6 @@ class GradientStore {
 
   /// Fills in the block for its ids.
   virtual void load(Block<T>& block) = 0;
-
-  virtual PairStepper<T>& stepper() = 0;
 
   /// Takes over the block's values, and updates the active residuals for those that moved.
   virtual void apply(const Block<T>& block) = 0;
@@ -94,11 +78,11 @@ class GradientStore {
   /// Its residuals hold only after restore().
   [[nodiscard]] virtual State state() const = 0;
 
-  /// Anywhere else, each round costs a trip, which calls for larger blocks.
-  [[nodiscard]] virtual Place place() const { return Place::here; }
+  /// Whether each round costs a trip to other processes, which calls for larger blocks.
+  [[nodiscard]] virtual bool is_remote() const { return false; }
 
-  /// All of them. Frozen ones have stale residuals, and in a store elsewhere so do all others
-  /// outside the last survey, until restore().
+  /// All of them. Frozen ones have stale residuals, and in a remote store so do all others outside
+  /// the last survey, until restore().
   [[nodiscard]] virtual std::span<const Variable> variables() const = 0;
 };
 

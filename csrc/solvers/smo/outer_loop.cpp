@@ -23,9 +23,8 @@ constexpr double floor_reach = 64;
 // The most pair steps in a round, for each variable of its block.
 constexpr Index steps_per_variable = 64;
 
-BlockSizes block_sizes(const Problem& problem, Place place) {
-  if (place == Place::cluster) return BlockSizes::remote;
-  if (place == Place::device) return BlockSizes::device;
+BlockSizes block_sizes(const Problem& problem, bool remote) {
+  if (remote) return BlockSizes::remote;
   return problem.base != nullptr ? BlockSizes::warm : BlockSizes::usual;
 }
 
@@ -42,8 +41,8 @@ class OuterLoop {
         textbook_(is_textbook(options_.rule)),
         selector_(textbook_ ? textbook_selector(problem.geometry, options_)
                             : block_selector(problem.geometry, std::ssize(problem.rows),
-                                             block_sizes(problem, store.place()))),
-        solver_(problem.geometry, options_.rule, store.stepper(), *session.team),
+                                             block_sizes(problem, store.is_remote()))),
+        solver_(problem.geometry, options_.rule, *session.team),
         objective_(objective(problem, store.variables())),
         watch_(std::ranges::all_of(store.variables(), [&](const Variable& v) {
           return std::max(v.high, -v.low) < problem.runaway;
@@ -53,9 +52,7 @@ class OuterLoop {
     bool staging = options_.shrinking && !textbook_;
     if (staging) store_->hold_back();
     // A warm start's free variables belong in the first block, as if a round had left them.
-    // Those of a cold start may be held back.
-    const auto is_set = [](const Variable& v) { return v.value != 0; };
-    if (!textbook_ && std::ranges::any_of(store_->variables(), is_set))
+    if (!textbook_)
       selector_->observe(index_range(0, std::ssize(problem_->rows)), store_->variables());
     const double stage_violation = stage_share * target_range(*problem_);
     for (;;) {
@@ -238,7 +235,7 @@ class OuterLoop {
       objective_ += (problem_->geometry.kink * (std::abs(to.value) - std::abs(from.value))) -
                     ((to.value - from.value) * (from.residual + to.residual) / 2);
       largest_value_ = std::max(largest_value_, std::abs(to.value));
-      kernel_size_ = std::max<double>(kernel_size_, std::abs(block_.diagonal[position]));
+      kernel_size_ = std::max<double>(kernel_size_, std::abs(block_.row(position)[position]));
     }
     return moved;
   }

@@ -17,7 +17,6 @@
 #include <vector>
 
 #include "base/arithmetic.hpp"
-#include "base/portable.hpp"
 
 namespace pyoptim::smo {
 
@@ -36,57 +35,47 @@ struct Geometry {
   /// Otherwise, the variables from this one on keep a sum of their own. Negative for none.
   Index second_side_from = -1;
 
-  [[nodiscard]] PYOPTIM_PORTABLE int sides() const {
-    return split_by_sign || second_side_from >= 0 ? 2 : 1;
-  }
-  [[nodiscard]] PYOPTIM_PORTABLE int fixed_side(Index id) const {
+  [[nodiscard]] int sides() const { return split_by_sign || second_side_from >= 0 ? 2 : 1; }
+  [[nodiscard]] int fixed_side(Index id) const {
     return second_side_from >= 0 && id >= second_side_from ? 1 : 0;
   }
-  [[nodiscard]] PYOPTIM_PORTABLE int up_side(const Variable& v) const {
+  [[nodiscard]] int up_side(const Variable& v) const {
     return split_by_sign ? static_cast<int>(v.value < 0) : v.side;
   }
-  [[nodiscard]] PYOPTIM_PORTABLE int down_side(const Variable& v) const {
+  [[nodiscard]] int down_side(const Variable& v) const {
     return split_by_sign ? static_cast<int>(v.value <= 0) : v.side;
   }
 
   /// Added to the residual, these give the gain and the cost. Infinite against a bound.
-  [[nodiscard]] PYOPTIM_PORTABLE double up_offset(const Variable& v) const {
+  [[nodiscard]] double up_offset(const Variable& v) const {
     return pick(v.value < v.high, pick(v.value < 0, kink, -kink), -infinity);
   }
-  [[nodiscard]] PYOPTIM_PORTABLE double down_offset(const Variable& v) const {
+  [[nodiscard]] double down_offset(const Variable& v) const {
     return pick(v.value > v.low, pick(v.value > 0, -kink, kink), infinity);
   }
-  [[nodiscard]] PYOPTIM_PORTABLE double gain(const Variable& v) const {
-    return v.residual + up_offset(v);
-  }
-  [[nodiscard]] PYOPTIM_PORTABLE double cost(const Variable& v) const {
-    return v.residual + down_offset(v);
-  }
+  [[nodiscard]] double gain(const Variable& v) const { return v.residual + up_offset(v); }
+  [[nodiscard]] double cost(const Variable& v) const { return v.residual + down_offset(v); }
 
   /// Where a move must stop: at a bound, or at zero if that changes its price or its side.
-  [[nodiscard]] PYOPTIM_PORTABLE double up_limit(const Variable& v) const {
+  [[nodiscard]] double up_limit(const Variable& v) const {
     return stops_at_zero() && v.value < 0 ? std::min(v.high, 0.0) : v.high;
   }
-  [[nodiscard]] PYOPTIM_PORTABLE double down_limit(const Variable& v) const {
+  [[nodiscard]] double down_limit(const Variable& v) const {
     return stops_at_zero() && v.value > 0 ? std::max(v.low, 0.0) : v.low;
   }
 
-  [[nodiscard]] PYOPTIM_PORTABLE bool is_free(const Variable& v) const {
+  [[nodiscard]] bool is_free(const Variable& v) const {
     return v.low < v.value && v.value < v.high && (v.value != 0 || !stops_at_zero());
   }
 
  private:
   /// A choice without a branch, which scans over the variables would mispredict.
-  PYOPTIM_PORTABLE static double pick(bool condition, double if_true, double if_false) {
-#ifdef __CUDA_ARCH__
-    return condition ? if_true : if_false;
-#else
+  static double pick(bool condition, double if_true, double if_false) {
     const std::array<double, 2> options{if_false, if_true};
     return options[condition ? 1 : 0];
-#endif
   }
 
-  [[nodiscard]] PYOPTIM_PORTABLE bool stops_at_zero() const { return kink > 0 || split_by_sign; }
+  [[nodiscard]] bool stops_at_zero() const { return kink > 0 || split_by_sign; }
 };
 
 struct State {
@@ -152,7 +141,7 @@ struct Extremes {
 };
 
 /// `value + step`, or exactly the limit if it comes within rounding of it.
-PYOPTIM_PORTABLE inline double moved(double value, double step, double limit) {
+inline double moved(double value, double step, double limit) {
   const double slack = 8 * unit_roundoff<double> * (std::abs(value) + std::abs(step));
   return std::abs(step) + slack >= std::abs(limit - value) ? limit : value + step;
 }

@@ -33,10 +33,7 @@ enum class BlockSizes : std::uint8_t {
   usual,
   warm,    ///< smaller at first, since a warm start leaves few variables to move
   remote,  ///< larger, to make fewer rounds
-  device,  ///< larger too, but within what one of a GPU's processors holds
 };
-
-inline constexpr int largest_device_block = 2048;
 
 /// The last block's free variables, then the worst violators. Blocks grow with the free variables.
 std::unique_ptr<Selector> block_selector(const Geometry& geometry, Index variables,

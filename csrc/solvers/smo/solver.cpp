@@ -32,9 +32,9 @@ Solution Solver::solve(Problem problem, const Session& session) {
 void for_each_problem(Index count, Index rows, const SmoOptions& options, Monitor& monitor,
                       const Team& team, const std::function<void(const Session&)>& solve) {
   constexpr Index rows_per_thread = 2000;  // with fewer, a problem's own threads mostly wait
-  const bool side_by_side = count > 1 && monitor.allows_side_by_side() &&
-                            (options.device == Device::cuda || count >= 3 * Index{team.size()} ||
-                             rows < rows_per_thread * team.size());
+  const bool side_by_side =
+      count > 1 && monitor.allows_side_by_side() &&
+      (count >= 3 * Index{team.size()} || rows < rows_per_thread * team.size());
   const Team alone = team.alone();
   const double cycles = static_cast<double>(count * rows) * static_cast<double>(2000 + rows);
   (side_by_side ? team : alone).for_each(count, cycles, [&](Index number, int) {

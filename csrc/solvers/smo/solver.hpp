@@ -36,8 +36,7 @@ class Solver {
 };
 
 /// Calls `solve` for each of `count` independent problems of about `rows` rows. They run side by
-/// side on a GPU or where there are enough to keep the threads busy, and otherwise each has all the
-/// threads.
+/// side where there are enough to keep the threads busy, and otherwise each has all the threads.
 void for_each_problem(Index count, Index rows, const SmoOptions& options, Monitor& monitor,
                       const Team& team, const std::function<void(const Session&)>& solve);
 

@@ -5,7 +5,6 @@
 #include <vector>
 
 #include "solvers/smo/cluster/remote_rows.hpp"
-#include "solvers/smo/cpu_stepper.hpp"
 #include "solvers/smo/surveyor.hpp"
 
 namespace pyoptim::smo {
@@ -35,8 +34,7 @@ class ClusterStore final : public GradientStore<T> {
   [[nodiscard]] double noise() const override { return noise_; }
   Verdict verify(double tolerance, double objective_error) override;
   [[nodiscard]] State state() const override;
-  [[nodiscard]] Place place() const override { return Place::cluster; }
-  PairStepper<T>& stepper() override { return stepper_; }
+  [[nodiscard]] bool is_remote() const override { return true; }
   [[nodiscard]] std::span<const Variable> variables() const override { return variables_; }
 
  private:
@@ -73,7 +71,6 @@ class ClusterStore final : public GradientStore<T> {
   bool reopened_ = false;  // since the last restore()
   double noise_ = 0;
   double backlog_ = 0;
-  CpuStepper<T> stepper_;
 };
 
 }  // namespace pyoptim::smo
