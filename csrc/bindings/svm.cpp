@@ -8,6 +8,7 @@
 
 #include "base/errors.hpp"
 #include "bindings/bindings.hpp"
+#include "linalg/row_reader.hpp"
 
 namespace pyoptim::bindings {
 namespace {
@@ -105,6 +106,31 @@ auto applying(void (SvmPredictor::*method)(const MatrixView&, std::span<T>, cons
   };
 }
 
+/// Those rows in float64. A wide model's support vectors are worth copying on all threads.
+Array<double> dense_rows(const py::handle& source, const Array<Index>& rows,
+                         const py::handle& controls) {
+  const Matrix data = matrix_of(source);
+  const Control control = control_of(controls);
+  const Indices wanted = span_of(rows);
+  const Index width = column_count(data.view);
+  require(std::ranges::all_of(wanted,
+                              [&](Index row) { return 0 <= row && row < row_count(data.view); }),
+          "A row number is out of range.");
+  Array<double> out({std::ssize(wanted), width});
+  double* first = out.mutable_data();
+  unlocked([&] {
+    // Long ranges keep threads off each other's fresh pages.
+    const Index length = divide_up(Index{1} << 18U, width + 1);
+    Team(control).for_ranges(std::ssize(wanted), length, static_cast<double>(4 * width),
+                             [&](Index begin, Index end, int) {
+                               RowReader reader(data.view);
+                               for (Index i = begin; i < end; ++i)
+                                 std::copy_n(reader.dense(wanted[i]), width, first + (i * width));
+                             });
+  });
+  return out;
+}
+
 }  // namespace
 
 void bind_svm(py::module_& module) {
@@ -150,6 +176,7 @@ void bind_svm(py::module_& module) {
       .def(py::init<PairRule, double, Index, bool, Index, std::uint64_t>());
 
   module.def("scaled_gamma", gamma_for);
+  module.def("dense_rows", dense_rows);
   module.def("fit_svm_grid", fit_grid);
   py::class_<Predictor>(module, "SvmPredictor")
       .def(py::init(&make_predictor))

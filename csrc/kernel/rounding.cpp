@@ -1,9 +1,11 @@
 #include "kernel/rounding.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 
 #include "base/errors.hpp"
+#include "base/random.hpp"
 
 namespace pyoptim {
 
@@ -25,10 +27,9 @@ void refuse_overflow(Index row) {
   refuse("The kernel overflows on row ", row, " of X. Scale the data, or lower gamma or degree.");
 }
 
-double rounding_mass(std::vector<RoundingTerm>& terms) {
+double rounding_mass(std::span<const RoundingTerm> terms) {
   constexpr double bias = 0.01;
   constexpr double shared = 0.2;
-  std::ranges::sort(terms, {}, &RoundingTerm::row_key);
   double total = 0;
   double net = 0;
   for (const RoundingTerm& term : terms) {
@@ -36,14 +37,16 @@ double rounding_mass(std::vector<RoundingTerm>& terms) {
     net += term.size;
   }
   if (total == 0) return 0;
-  double squares = 0;
-  for (auto next = terms.begin(); next != terms.end();) {
-    double share = 0;
-    for (const auto key = next->row_key; next != terms.end() && next->row_key == key; ++next) {
-      share += std::abs(next->size) / total;
-    }
-    squares += share * share;
+  // A hash table of each key's share of the total, in which an empty slot has none.
+  std::vector<RoundingTerm> shares(std::bit_ceil(terms.size() + (terms.size() / 2) + 1));
+  const std::size_t mask = shares.size() - 1;
+  for (const auto& [key, size] : terms) {
+    std::size_t slot = scramble(key) & mask;
+    while (shares[slot].size != 0 && shares[slot].row_key != key) slot = (slot + 1) & mask;
+    shares[slot] = {key, shares[slot].size + (std::abs(size) / total)};
   }
+  double squares = 0;
+  for (const RoundingTerm& share : shares) squares += share.size * share.size;
   return (total * (std::sqrt(squares) + bias)) + (shared * std::abs(net));
 }
 

@@ -52,6 +52,6 @@ struct RoundingTerm {
 /// rows add like a random walk. Those of repeated rows add up in full, and so does a trace of bias
 /// in all. An error that all values share, as when the kernel is nearly constant, meets the
 /// weights' own sum.
-double rounding_mass(std::vector<RoundingTerm>& terms);
+double rounding_mass(std::span<const RoundingTerm> terms);
 
 }  // namespace pyoptim

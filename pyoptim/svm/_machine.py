@@ -130,7 +130,13 @@ class KernelMachine(StoredEstimator):
         self, data: TrainingData, trial: Trial, fit: Fit, tol: float
     ) -> dict[str, Any]:
         kernel, support = plain_kernel(self, trial.gamma), fit.coefficients.support
-        vectors = None if kernel["kind"] == "precomputed" else data.X[support]
+        vectors: Any
+        if kernel["kind"] == "precomputed":
+            vectors = None
+        elif isinstance(data.X, np.ndarray):
+            vectors = _core.dense_rows(data.matrix, support, quiet_controls(self))
+        else:
+            vectors = data.X[support]
         if sparse := sp.issparse(vectors):
             vectors = as_csr(vectors, dtype=np.float64)
         elif vectors is not None:

@@ -136,6 +136,8 @@ class Formulation {
  private:
   /// `signed_by_target` gives each variable only the side of its label.
   void set_bounds(double C, bool signed_by_target) {
+    problem_.low.reserve(sample_->rows.size());
+    problem_.high.reserve(sample_->rows.size());
     for (std::size_t id = 0; id < sample_->rows.size(); ++id) {
       const double bound = sample_->weights[id] > 0 ? C * sample_->weights[id] : 0;
       problem_.low.push_back(signed_by_target && sample_->targets[id] > 0 ? 0 : -bound);

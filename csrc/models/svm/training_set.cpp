@@ -85,6 +85,11 @@ void TrainingSet::require_solvable(const SvmWeights& weights,
 
 Sample TrainingSet::sample(const Classes& classes, const SvmWeights& weights) const {
   Sample sample;
+  Index most = 0;
+  for (const Index own : classes) most += segments_[own].size();
+  sample.rows.reserve(most);
+  sample.targets.reserve(most);
+  sample.weights.reserve(most);
   for (const Index own : classes) {
     const double sign = own == classes.front() ? 1 : -1;
     const bool regression = !is_classifier(type_) && type_ != SvmType::one_class;

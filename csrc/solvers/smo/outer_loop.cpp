@@ -52,7 +52,9 @@ class OuterLoop {
     bool staging = options_.shrinking && !textbook_;
     if (staging) store_->hold_back();
     // A warm start's free variables belong in the first block, as if a round had left them.
-    if (!textbook_)
+    // Those of a cold start may be held back.
+    const auto is_set = [](const Variable& v) { return v.value != 0; };
+    if (!textbook_ && std::ranges::any_of(store_->variables(), is_set))
       selector_->observe(index_range(0, std::ssize(problem_->rows)), store_->variables());
     const double stage_violation = stage_share * target_range(*problem_);
     for (;;) {
