@@ -24,7 +24,7 @@ MULTINOMIAL, SVR, SQUARED_SVR = "multinomial", "epsilon_insensitive", "squared_e
 # Exit statuses
 MISSING, NOT_REACHED = 3, 4
 
-Fit = Callable[[float], Any]
+type Fit = Callable[[float], Any]
 
 
 @dataclass

@@ -33,8 +33,8 @@ CONTROL_RULES = {
 }
 
 # Both take the problem's number, its iterations, its objective and its optimality.
-Callback = Callable[[int, int, float, float], bool]
-Display = Callable[[int, int, float, float], None]
+type Callback = Callable[[int, int, float, float], bool]
+type Display = Callable[[int, int, float, float], None]
 
 
 @dataclass(slots=True)

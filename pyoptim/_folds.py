@@ -18,7 +18,7 @@ from pyoptim._parameters import CALLABLE, NONE, instance
 REFIT_SHARE = 0.3
 SCORING = NONE | instance("a scorer's name", str) | CALLABLE
 
-Split = tuple[NDArray[np.intp], NDArray[np.intp]]
+type Split = tuple[NDArray[np.intp], NDArray[np.intp]]
 
 
 def make_splits(

@@ -102,7 +102,7 @@ def check_queries(estimator: BaseEstimator, X: Any) -> Any:
     return validate_data(estimator, X, reset=False, **ARRAY_CHECKS)
 
 
-def as_matrix(X: Any) -> "Matrix":
+def as_matrix(X: Any) -> Matrix:
     """Hand checked data to the core, without a copy."""
     if isinstance(X, np.ndarray):
         return X if X.flags.aligned else X.copy()
@@ -114,7 +114,7 @@ def is_csc(X: Any) -> bool:
     return getattr(X, "format", None) == "csc" and sp.issparse(X)
 
 
-def as_data(X: Any) -> tuple["Matrix", bool]:
+def as_data(X: Any) -> tuple[Matrix, bool]:
     """Hand over data that may be CSC: a matrix, and whether it is the transpose of X."""
     if is_csc(X):
         return (X.data, X.indices, X.indptr, X.shape[0]), True

@@ -20,7 +20,7 @@ class Rule(NamedTuple):
     words: str
     accepts: Callable[[Any], bool]
 
-    def __or__(self, other: "Rule") -> "Rule":
+    def __or__(self, other: Rule) -> Rule:
         return Rule(
             f"{self.words} or {other.words}",
             lambda value: self.accepts(value) or other.accepts(value),

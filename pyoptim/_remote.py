@@ -3,12 +3,10 @@
 import functools
 from collections.abc import Callable
 from importlib import import_module
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 from sklearn.base import is_classifier
 from sklearn.metrics import accuracy_score, r2_score
-
-Method = TypeVar("Method", bound=Callable[..., Any])
 
 
 class RemoteRows:
@@ -42,7 +40,7 @@ def refuse_dask(X: Any, who: str) -> None:
         )
 
 
-def by_chunk(method: Method) -> Method:
+def by_chunk[Method: Callable[..., Any]](method: Method) -> Method:
     """Let a method of prediction answer a Dask collection with a lazy Dask array."""
 
     @functools.wraps(method)

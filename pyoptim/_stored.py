@@ -5,14 +5,12 @@ from typing import Any
 
 import scipy.sparse as sp
 from sklearn.base import BaseEstimator
-from sklearn.utils import metadata_routing
+from sklearn.utils.metadata_routing import AutoRequestMixin
 
 from pyoptim._controls import make_result
 
 FORMAT_VERSION = 1
 SPARSE_KINDS = {"csr_matrix": sp.csr_matrix, "csr_array": sp.csr_array}
-# From 1.10, scikit-learn's own estimators take routed weights unasked, and others by this mixin.
-RequestsWeights: Any = getattr(metadata_routing, "AutoRequestMixin", type("NoRequests", (), {}))
 
 
 def publish(module: str, *classes: type) -> None:
@@ -21,7 +19,7 @@ def publish(module: str, *classes: type) -> None:
         public.__module__ = module
 
 
-class StoredEstimator(RequestsWeights, BaseEstimator):  # type: ignore[misc]
+class StoredEstimator(AutoRequestMixin, BaseEstimator):  # type: ignore[misc]
     """An estimator whose fitted attributes are arrays and plain values.
 
     Native objects live in `_native`, which `_make_native` rebuilds from the rest.

@@ -34,7 +34,7 @@ __all__ = [
     "QuadraticProgram",
 ]
 
-Vector = NDArray[np.float64]
+type Vector = NDArray[np.float64]
 
 _FUNCTION = CALLABLE | instance("a scipy.LowLevelCallable", LowLevelCallable)
 

@@ -24,8 +24,8 @@ def test_it_agrees_with_scikit_learn(classes, scoring, refit):
     X, y = sample("logistic", 150, 12, classes)
     shared = {"Cs": CS, "l1_ratios": (0,), "scoring": scoring, "refit": refit, "cv": 3}
     shared.update(solver="newton-cholesky", use_legacy_attributes=False)
-    if "alphas" not in linear_model.LogisticRegressionCV().get_params():
-        shared["class_weight"] = "balanced"  # from 1.10, scikit-learn counts it in the scores too
+    if scoring == "balanced_accuracy":  # the others move with class weights in scikit-learn
+        shared["class_weight"] = "balanced"
     ours = LogisticRegressionCV(tol=1e-13, **shared).fit(X, y)
     theirs = linear_model.LogisticRegressionCV(tol=1e-11, **shared).fit(X, y)
     for name in ("scores_", "C_", "l1_ratio_", "Cs_", "coefs_paths_", "coef_", "intercept_"):

@@ -18,7 +18,6 @@ from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.base import clone
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.ensemble import BaggingClassifier
-from sklearn.exceptions import UnsetMetadataPassedError
 from sklearn.feature_selection import RFE
 from sklearn.linear_model import Ridge
 from sklearn.metrics import make_scorer
@@ -47,7 +46,6 @@ def frames_for(name, classes=2):
 
 
 def takes_weights_unasked(consumer, method):
-    """scikit-learn's estimators and scorers do from its version 1.10."""
     return bool(get_routing_for_object(consumer).consumes(method, ["sample_weight"]))
 
 
@@ -71,13 +69,10 @@ def test_a_pipeline_routes_weights_and_names(name, routing):
 def test_weights_that_were_not_requested_go_as_to_scikit_learns_own(name, routing):
     X, y = frames_for(name)
     pipeline = make_pipeline(make(name))
-    if takes_weights_unasked(Ridge(), "fit"):
-        wanted = values(make(name).fit(X, y, sample_weight=WEIGHTS), X)
-        assert_array_equal(values(pipeline.fit(X, y, sample_weight=WEIGHTS), X), wanted)
-        assert name == "OneClassSVM" or takes_weights_unasked(make(name), "score")
-    else:
-        with pytest.raises(UnsetMetadataPassedError):
-            pipeline.fit(X, y, sample_weight=WEIGHTS)
+    assert takes_weights_unasked(Ridge(), "fit")
+    wanted = values(make(name).fit(X, y, sample_weight=WEIGHTS), X)
+    assert_array_equal(values(pipeline.fit(X, y, sample_weight=WEIGHTS), X), wanted)
+    assert name == "OneClassSVM" or takes_weights_unasked(make(name), "score")
 
 
 @every_estimator
@@ -183,8 +178,4 @@ def test_the_scorer_of_a_search_gets_what_it_asks_for(name, routing):
         assert 3 * fold_scores(search).mean() == pytest.approx(wanted)
         assert search.score(X, y, WEIGHTS, **extra) == pytest.approx(max(wanted, -1))
     search = make(name, scoring=make_scorer(total))
-    if takes_weights_unasked(search.scoring, "score"):
-        assert 3 * fold_scores(search.fit(X, y, WEIGHTS)).mean() == pytest.approx(WEIGHTS.sum())
-    else:
-        with pytest.raises(UnsetMetadataPassedError):
-            search.fit(X, y, WEIGHTS)
+    assert 3 * fold_scores(search.fit(X, y, WEIGHTS)).mean() == pytest.approx(WEIGHTS.sum())

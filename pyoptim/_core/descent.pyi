@@ -1,6 +1,6 @@
 import enum
 from collections.abc import Callable
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,7 +9,7 @@ from pyoptim._controls import Controls
 from pyoptim._core.conversions import Matrix
 from pyoptim._core.svm import SmoOptions
 
-_Vector: TypeAlias = NDArray[np.float64]
+type _Vector = NDArray[np.float64]
 
 class LossType(enum.Enum):
     squared = 0

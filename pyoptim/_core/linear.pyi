@@ -1,5 +1,5 @@
 from collections.abc import Callable, Sequence
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -9,7 +9,7 @@ from pyoptim._core.cluster import Responder
 from pyoptim._core.conversions import Matrix
 from pyoptim._core.descent import Loss
 
-_Scorer: TypeAlias = Callable[[NDArray[np.float64], NDArray[np.float64], int, float, float], float]
+type _Scorer = Callable[[NDArray[np.float64], NDArray[np.float64], int, float, float], float]
 
 class LinearData:
     def __init__(

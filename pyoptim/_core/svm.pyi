@@ -1,6 +1,6 @@
 import enum
 from collections.abc import Callable
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,8 +9,8 @@ from pyoptim._controls import Controls
 from pyoptim._core.cluster import Responder
 from pyoptim._core.conversions import Matrix
 
-Floats: TypeAlias = NDArray[np.float64]
-Integers: TypeAlias = NDArray[np.integer]
+type Floats = NDArray[np.float64]
+type Integers = NDArray[np.integer]
 
 class KernelType(enum.Enum):
     linear = 0

@@ -69,7 +69,7 @@ class LassoProblem:
     """The way to rows that are on a cluster. X then has only their shape."""
 
     @property
-    def stored(self) -> tuple["Matrix", bool]:
+    def stored(self) -> tuple[Matrix, bool]:
         """X as the core takes it."""
         return as_data(self.X)
 

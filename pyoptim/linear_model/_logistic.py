@@ -66,7 +66,7 @@ class LogisticRegression(LogisticModel):
     C : float, default=1
         The inverse of the penalty's strength. Infinity drops the penalty.
     alpha : float, optional
-        `1 / C`, as scikit-learn names the strength from version 1.10. Give one or the other.
+        `1 / C`, as scikit-learn names the strength. Give one or the other.
     l1_ratio : float, default=0
         0 is the L2 penalty, 1 is the L1 penalty, and between them lies the elastic net.
     dual : bool or "auto", default=False

@@ -57,7 +57,7 @@ class LogisticRegressionCV(RoutingSearch, LogisticModel):
     Cs : int or sequence of float, default=10
         An integer asks for that many from 1e-4 to 1e4, evenly spaced on a log scale.
     alphas : int or sequence of float, optional
-        `1 / Cs`, as scikit-learn names them from version 1.10. Give one or the other.
+        `1 / Cs`, as scikit-learn names them. Give one or the other.
     l1_ratios : sequence of float, default=(0,)
     cv : int, splitter or iterable of splits, optional
         By default five stratified folds.

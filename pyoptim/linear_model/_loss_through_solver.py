@@ -27,7 +27,7 @@ class _AnyLoss(_MeanLoss):
         return _core.Loss(*self.loss)
 
 
-def solve_with(solver: Solver, model: "PenalisedLoss", examples: "Examples") -> dict[str, Any]:
+def solve_with(solver: Solver, model: PenalisedLoss, examples: Examples) -> dict[str, Any]:
     """Return what the core's own fit would."""
     settings = solver._settings(vars(model))
     if isinstance(solver, Newton) and model._loss()[0] not in KINKED:
@@ -62,7 +62,7 @@ def solve_with(solver: Solver, model: "PenalisedLoss", examples: "Examples") -> 
     }
 
 
-def _require_expressible(solver: Solver, model: "PenalisedLoss", examples: "Examples") -> None:
+def _require_expressible(solver: Solver, model: PenalisedLoss, examples: Examples) -> None:
     if examples.classes > 2 and model._loss()[0] is _core.LossType.log_loss:
         lack = "fit a multinomial model. Wrap the estimator in OneVsRestClassifier"
     elif math.isinf(model._loss_weight()):
@@ -76,7 +76,7 @@ def _require_expressible(solver: Solver, model: "PenalisedLoss", examples: "Exam
     raise ValueError(f"solver={type(solver).__name__}() cannot {lack}, or leave solver unset.")
 
 
-def _problem_of(examples: "Examples", output: int) -> tuple[Vector, Vector]:
+def _problem_of(examples: Examples, output: int) -> tuple[Vector, Vector]:
     """Return the targets and the row weights of one output."""
     labels = examples.targets
     weights = examples.weights if len(examples.weights) else np.ones(len(labels))

@@ -20,7 +20,7 @@ from pyoptim.linear_model._sgd import REGRESSION_LOSSES, SGD_RULES, Batch, SGDEs
 _LOSSES = ("hinge", "log_loss", "modified_huber", "squared_hinge", "perceptron", *REGRESSION_LOSSES)
 
 
-def _gives_probabilities(classifier: "SGDClassifier") -> bool:
+def _gives_probabilities(classifier: SGDClassifier) -> bool:
     if classifier.loss not in ("log_loss", "modified_huber"):
         raise AttributeError(
             f"loss={classifier.loss!r} gives no probabilities; 'log_loss' and 'modified_huber' do."

@@ -2,15 +2,13 @@
 
 from collections.abc import Mapping
 from numbers import Real
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+lazy from matplotlib.axes import Axes
 
 from pyoptim.plot._canvas import axes_or_new
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
 
 MOST_LABELLED_CELLS = 100
 
@@ -21,8 +19,8 @@ def grid_scores(
     x: str | None = None,
     y: str | None = None,
     metric: str | None = None,
-    ax: "Axes | None" = None,
-) -> "Axes":
+    ax: Axes | None = None,
+) -> Axes:
     """Draw a search's mean validation scores as a heat map, with the chosen setting outlined.
 
     Parameters
@@ -119,7 +117,7 @@ def _pick_axes(ticks: Mapping[str, list[Any]], x: str | None, y: str | None) -> 
     return (x, y or next(spare, None)) if x else (str(y), None)
 
 
-def _draw_cells(ax: "Axes", scores: NDArray[np.float64], title: str) -> None:
+def _draw_cells(ax: Axes, scores: NDArray[np.float64], title: str) -> None:
     # The worst scores can lie so far down that the good ones would all look alike.
     finite = scores[np.isfinite(scores)]
     floor = np.quantile(finite, 0.25) if finite.size else None

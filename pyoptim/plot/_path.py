@@ -1,15 +1,13 @@
 """Weights and cross-validation error against the strength of a penalty."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+lazy from matplotlib.axes import Axes
 
 from pyoptim.plot._canvas import axes_or_new
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
 
 MOST_LINES = 200
 MOST_NAMED_LINES = 10
@@ -31,8 +29,8 @@ class _Path(NamedTuple):
 
 
 def regularization_path(
-    source: Any, *, ax: "Axes | Sequence[Axes] | None" = None
-) -> "tuple[Axes, ...]":
+    source: Any, *, ax: Axes | Sequence[Axes] | None = None
+) -> tuple[Axes, ...]:
     """Draw the weights along a path and, for a search, its error or score with the choice marked.
 
     Parameters
@@ -81,7 +79,7 @@ def regularization_path(
     return panels
 
 
-def _panels(ax: Any, with_errors: bool) -> "tuple[Axes, ...]":
+def _panels(ax: Any, with_errors: bool) -> tuple[Axes, ...]:
     if ax is not None:
         return tuple(np.ravel(ax))[: 1 + with_errors]
     first = axes_or_new(None)

@@ -1,17 +1,15 @@
 """The course of a solver's run."""
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy.optimize import OptimizeResult
+lazy from matplotlib.axes import Axes
+lazy from matplotlib.lines import Line2D
 
 from pyoptim.plot._canvas import axes_or_new, grid_around
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-    from matplotlib.lines import Line2D
 
 MOST_MARKED_POINTS = 60
 ANSWER_STYLE: dict[str, Any] = {"s": 45, "edgecolors": "white", "zorder": 3}
@@ -24,8 +22,8 @@ def trajectory(
     optimum: ArrayLike | None = None,
     coordinates: tuple[int, int] = (0, 1),
     resolution: int = 100,
-    ax: "Axes | None" = None,
-) -> "Axes":
+    ax: Axes | None = None,
+) -> Axes:
     """Draw solvers' paths over the contours of their objective.
 
     Parameters
@@ -87,8 +85,8 @@ def convergence(
     *,
     quantity: str = "fun",
     minimum: float | None = None,
-    ax: "Axes | None" = None,
-) -> "Axes":
+    ax: Axes | None = None,
+) -> Axes:
     """Draw how runs approach the optimum, against their iterations.
 
     Parameters
@@ -176,11 +174,11 @@ def _values_on(
     return np.where(np.isfinite(values), values, np.nan)
 
 
-def _draw_line(ax: "Axes", x: NDArray[Any], y: NDArray[Any], **style: Any) -> "Line2D":
+def _draw_line(ax: Axes, x: NDArray[Any], y: NDArray[Any], **style: Any) -> Line2D:
     marker = "." if len(x) <= MOST_MARKED_POINTS else ""
     return ax.plot(x, y, marker=marker, linewidth=1.2, **style)[0]
 
 
-def _add_legend(ax: "Axes") -> None:
+def _add_legend(ax: Axes) -> None:
     if ax.get_legend_handles_labels()[1]:
         ax.legend(fontsize="small")

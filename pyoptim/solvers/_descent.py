@@ -23,7 +23,7 @@ from pyoptim._parameters import (
 from pyoptim.objectives import QuadraticProgram, Vector
 from pyoptim.solvers._base import Solver, Task
 
-Callback = Callable[[OptimizeResult], Any]
+type Callback = Callable[[OptimizeResult], Any]
 
 DESCENT_RULES = {
     "tol": NONE | NON_NEGATIVE,

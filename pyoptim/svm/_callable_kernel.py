@@ -11,7 +11,7 @@ from pyoptim._folds import take
 
 BLOCK_VALUES = 2**20
 
-KernelFunction = Callable[[Any, Any], Any]
+type KernelFunction = Callable[[Any, Any], Any]
 
 
 def as_rows(X: Any) -> Any:

@@ -32,7 +32,7 @@ from pyoptim.svm._training import Fit, TrainingData, Trial, fit_grid, penalty_of
 
 GAMMA_FACTORS = (1 / 16, 1 / 4, 1.0, 4.0, 16.0)
 
-Candidate = dict[str, Any]
+type Candidate = dict[str, Any]
 
 
 SEARCH_RULES = {

@@ -52,7 +52,7 @@ KERNEL_RULES = {
 }
 MACHINE_RULES = {**KERNEL_RULES, "gamma": GAMMA, "warm_start": BOOLEAN}
 
-Method = Callable[[_core.SvmPredictor, "Matrix", Controls], NDArray[Any]]
+type Method = Callable[[_core.SvmPredictor, Matrix, Controls], NDArray[Any]]
 
 
 def public_sign(class_sizes: NDArray[Any]) -> float:
@@ -200,7 +200,7 @@ class KernelMachine(StoredEstimator):
             assert_all_finite(X)  # before the width, as scikit-learn's checks expect
         return method(self._native, as_matrix(check_queries(self, X)), controls)
 
-    def _match_widths(self, X: Any) -> tuple[_core.SvmPredictor, "Matrix"]:
+    def _match_widths(self, X: Any) -> tuple[_core.SvmPredictor, Matrix]:
         """Give a model file's support vectors and the queries zeros for what only the other has."""
         X = check_array(X, **ARRAY_CHECKS)
         vectors, width = self.support_vectors_, X.shape[1]

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from pyoptim._core import Matrix
 
 # An earlier fit and its C.
-Start = tuple[_core.SvmCoefficients | None, float]
+type Start = tuple[_core.SvmCoefficients | None, float]
 
 
 class Trial(NamedTuple):
@@ -54,7 +54,7 @@ class TrainingData:
     targets: Vector = field(default_factory=lambda: np.empty(0))
 
     @classmethod
-    def check(cls, estimator: Any, X: Any) -> "TrainingData":
+    def check(cls, estimator: Any, X: Any) -> TrainingData:
         """Check the rows. Those of a callable kernel may be anything."""
         if isinstance(X, TrainingData):
             return X
@@ -68,7 +68,7 @@ class TrainingData:
         return cls(X, _callable_kernel.count_rows(X), attributes, estimator.kernel)
 
     @property
-    def matrix(self) -> "Matrix":
+    def matrix(self) -> Matrix:
         """The rows for the core, which only counts them under a callable kernel."""
         return np.empty((self.rows, 0)) if self.function else as_matrix(self.X)
 
