@@ -11,13 +11,18 @@ import numpy as np
 from every_estimator import NAMES, data_for, make, values
 
 MEGABYTE = 2**20
+LIMITS = resource.getrlimit(resource.RLIMIT_AS)
 ENDS = ["fitted", "MemoryError", "wrong", "another error"]
 
 
 def cap(room):
     used = 1024 * int(re.search(r"VmSize:\s*(\d+)", Path("/proc/self/status").read_text())[1])
-    ceiling = resource.getrlimit(resource.RLIMIT_AS)[1]
-    resource.setrlimit(resource.RLIMIT_AS, (ceiling if room is None else used + room, ceiling))
+    resource.setrlimit(resource.RLIMIT_AS, (used + room, LIMITS[1]))
+
+
+def lift_cap():
+    """It must itself need no memory."""
+    resource.setrlimit(resource.RLIMIT_AS, LIMITS)
 
 
 def end_of(model, X, y, room):
@@ -28,9 +33,9 @@ def end_of(model, X, y, room):
     try:
         model.fit(X, y)
     except MemoryError:
-        cap(None)
+        lift_cap()
         return "MemoryError" if np.array_equal(values(model, few), before) else "wrong"
-    cap(None)
+    lift_cap()
     capped = values(model, few)
     return "fitted" if np.array_equal(values(model.fit(X, y), few), capped) else "wrong"
 

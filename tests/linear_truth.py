@@ -122,6 +122,20 @@ def balanced_dual(loss, costs, scores, free):
     return costs[:, None] * loss.dual(scores)
 
 
+def levelled_value(loss, costs, scores, a, X, w, l1):
+    """The dual value once `a` pulls exactly as an L1 optimum asks on the non-zero weights.
+
+    Any feasible point gives a lower bound. This one does not carry the rounding of the scores.
+    """
+    used = (w != 0)[:, 0]
+    roots = np.sqrt(costs[:, None] * (loss.outside(scores) != 0))
+    columns = X[:, used] / l1[used].T
+    missing = np.sign(w[used]) - columns.T @ a
+    a = a + roots * np.linalg.lstsq((roots * columns).T, missing)[0]
+    a = a / (np.abs(X.T @ a) / l1).max(initial=1)
+    return costs @ loss.dual_value(a / np.where(costs > 0, costs, 1)[:, None])
+
+
 def objective_and_gap(model, X, y, sample_weight=None):
     """Return the objective, summed over problems, and the largest relative duality gap."""
     X = (X.toarray() if sp.issparse(X) else X).astype(float)
@@ -169,6 +183,8 @@ def objective_and_gap(model, X, y, sample_weight=None):
         dual = costs @ loss.dual_value(a / np.where(costs > 0, costs, 1)[:, None]) - conjugate
         # What rounding leaves of the pull on free variables would count at first order.
         dual -= (w[free] * (X[:, free].T @ a)).sum()
+        if ratio == 1 and isinstance(loss, Tube) and not free.any():
+            dual = max(dual, levelled_value(loss, costs, scores, a, X, w, l1))
         total += primal
         worst = max(worst, (primal - dual) / primal if primal else 0)
     return total, worst

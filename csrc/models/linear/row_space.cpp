@@ -3,6 +3,7 @@
 #include "linalg/echelon.hpp"
 #include "linalg/gram_matrix.hpp"
 #include "models/linear/gap.hpp"
+#include "models/linear/rounding.hpp"
 #include "objective/row_losses.hpp"
 #include "solvers/newton/iterate.hpp"
 
@@ -125,6 +126,35 @@ Standing standing_at(const Problem& problem, const Point& x, const Point& multip
   return standing;
 }
 
+/// A row on a kink pays for its rounding at the loss's full slope on one side, and only at that of
+/// its multiplier on the flat side. So this moves such rows to that side by more than they are off.
+void step_off_kinks(const Problem& problem, const Cholesky& factor, Outcome& outcome) {
+  RowLosses& losses = *problem.sum->local();
+  const std::span<const double> targets = losses.terms().targets;
+  const losses::Rounded loss = losses.terms().rounded();
+  const auto on_kink = [&](Index i) {
+    return outcome.dual[i] != 0 && std::abs(outcome.dual[i]) < 1;
+  };
+  Point changes(losses.count());
+  losses.predict_at(outcome.x, changes);
+  for (Index i = 0; i < losses.count(); ++i) {
+    changes[i] =
+        on_kink(i) ? targets[i] - changes[i] - std::copysign(loss.width, outcome.dual[i]) : 0;
+  }
+  const double clearance =
+      std::min(2 * largest_magnitude(changes), loss.lean > 0 ? infinity : loss.width);
+  for (Index i = 0; i < losses.count(); ++i) {
+    if (on_kink(i)) changes[i] += std::copysign(clearance, outcome.dual[i]);
+  }
+  factor.solve(changes);
+  Point x = losses.gradient_for(changes);
+  add_scaled(1, outcome.x, x);
+  const Standing standing = standing_at(problem, x, outcome.dual);
+  if (standing.gap >= outcome.standing.gap) return;
+  outcome.x = std::move(x);
+  outcome.standing = standing;
+}
+
 Standing smooth_standing_at(const Problem& problem, const Point& x, const Course& course) {
   const auto loss = problem.sum->move_to(x);
   const double penalty = ridge_penalty(problem, x);
@@ -194,6 +224,10 @@ std::optional<Outcome> solve_in_row_space(const Problem& problem, const Point& x
     outcome =
         better_of(std::move(outcome), solve_on(basis.coordinates(), basis, problem, x, course));
   }
+  // With an intercept the rows are centred, and so cannot each be moved.
+  if (problem.free.empty() &&
+      reach_of_rounding(problem, outcome.x, {}) > course.goal(outcome.standing))
+    step_off_kinks(problem, factor, outcome);
   outcome.dual = wide.dual_for(outcome.dual);
   return outcome;
 }
