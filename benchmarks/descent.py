@@ -36,7 +36,7 @@ class Contest(NamedTuple):
 
 def stochastic_in_numpy(X: Vector, y: Vector, batch_size: int, steps: int) -> Vector:
     """Return the mean iterate. The rows are all drawn at once, which favours NumPy."""
-    draws = np.random.default_rng(0).integers(len(y), size=(steps, batch_size))
+    draws: Any = np.random.default_rng(0).integers(len(y), size=(steps, batch_size))
     w, total = np.zeros(X.shape[1]), np.zeros(X.shape[1])
     for t, rows in enumerate(draws.ravel() if batch_size == 1 else draws):
         batch = X[rows]

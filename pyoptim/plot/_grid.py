@@ -122,11 +122,11 @@ def _draw_cells(ax: Axes, scores: NDArray[np.float64], title: str) -> None:
     finite = scores[np.isfinite(scores)]
     floor = np.quantile(finite, 0.25) if finite.size else None
     image = ax.imshow(scores, origin="lower", aspect="auto", vmin=floor)
-    clipped = finite.size and finite.min() < floor
+    clipped = floor is not None and finite.min() < floor
     ax.figure.colorbar(image, ax=ax, label=title, extend="min" if clipped else "neither")
     if scores.size > MOST_LABELLED_CELLS:
         return
-    for row, column in np.argwhere(np.isfinite(scores)):
+    for row, column in np.argwhere(np.isfinite(scores)).tolist():
         score = scores[row, column]
         ink = "black" if np.asarray(image.norm(score)) > 0.55 else "white"
         ax.text(column, row, f"{score:.3g}", color=ink, ha="center", va="center", size="x-small")

@@ -76,4 +76,5 @@ class OneClassSVM(OutlierMixin, KernelMachine):  # type: ignore[misc]
     @by_chunk
     def predict(self, X: Any) -> NDArray[np.intp]:
         """Return +1 for an inlier, which a decision value of 0 is, and -1 for an outlier."""
-        return np.where(self._apply(_core.SvmPredictor.predict, X).ravel(), -1, 1)
+        outliers: NDArray[np.intp] = self._apply(_core.SvmPredictor.predict, X).ravel()
+        return 1 - 2 * outliers
