@@ -46,6 +46,18 @@ def test_every_form_and_shape_gives_numpys_answer(form, dtype):
         assert_array_equal(_core.linear_classes(*call, Controls(2)).ravel(), full.argmax(1))
 
 
+@pytest.mark.parametrize(("rows", "outputs"), [(2, 3), (5000, 3), (2500, 9), (30_000, 9)])
+def test_weights_beyond_the_cache_on_sparse_rows(rows, outputs):
+    rng = np.random.default_rng(0)
+    X = sp.random_array((rows, 50_001), density=1.5e-4, format="csr", rng=rng)
+    weights, intercepts = rng.normal(size=(outputs, X.shape[1])), rng.normal(size=outputs)
+    call, wanted = (as_matrix(X), weights, intercepts), X @ weights.T + intercepts
+    scores = _core.linear_scores(*call, Controls(1))
+    assert_allclose(scores, wanted, atol=1e-12)
+    assert_array_equal(scores, _core.linear_scores(*call, Controls(3)))
+    assert_allclose(_core.linear_probabilities(*call, Controls(1)), softmax(wanted, 1), rtol=1e-12)
+
+
 def test_terms_that_overflow_both_ways_are_refused():
     with pytest.raises(ValueError, match="row 1 is NaN"):
         _core.linear_classes(np.array([[1, 1], [1e308, 5e307]]), [4.0, -4.0], [0.0], Controls(1))

@@ -34,7 +34,7 @@ bool lies_by_columns(const View& view) {
 class Scorer {
  public:
   Scorer(const MatrixView& matrix, std::span<const double> weights,
-         std::span<const double> intercepts)
+         std::span<const double> intercepts, const Control& control)
       : matrix_(matrix),
         weights_(weights.data()),
         intercepts_(intercepts),
@@ -44,9 +44,9 @@ class Scorer {
             weights.size(), " coefficients, which does not suit ", columns_, " features and ",
             outputs_, " outputs.");
     const bool repaid = row_count(matrix) > 1 && stored_count(matrix) > 3 * columns_;
-    if (is_sparse(matrix) && outputs_ >= 4 && repaid) turn_weights(outputs_);
+    if (is_sparse(matrix) && outputs_ >= 4 && repaid) turn_weights(outputs_, control);
     if (outputs_ >= 4 && row_count(matrix) >= 64 && contiguous_row<double>(matrix, 0) != nullptr) {
-      turn_weights(round_up(outputs_, RowOutputs::slack));
+      turn_weights(round_up(outputs_, RowOutputs::slack), control);
     }
   }
 
@@ -55,10 +55,11 @@ class Scorer {
   template <class Use>
   void for_blocks(const Control& control, const Use& use) const {
     const auto cover = [&](Index begin, Index end, int) {
+      const Index most = std::min(block_rows(), end - begin);
       std::array<double, block_scores + simd::padding> on_stack;  // NOLINT(*-member-init)
-      std::vector<double> on_heap(outputs_ > block_scores ? outputs_ + simd::padding : 0);
+      std::vector<double> on_heap(most * outputs_ > block_scores ? (most * outputs_) + simd::padding
+                                                                 : 0);
       double* scores = on_heap.empty() ? on_stack.data() : on_heap.data();
-      const Index most = std::max<Index>(block_scores / outputs_, 1);
       for (Index first = begin; first < end; first += most) {
         const Index count = std::min(most, end - first);
         score(first, count, scores);
@@ -74,17 +75,48 @@ class Scorer {
       return;
     }
     const bool long_runs = std::visit([](const auto& v) { return lies_by_columns(v); }, matrix_);
-    Team(control).for_ranges(rows, long_runs ? 512 : 24, cycles / rows, cover);
+    const Team team(control);
+    const Index step = long_runs ? 512 : 24;
+    const Index share = std::min(block_rows(), divide_up(rows, team.size()));
+    team.for_ranges(rows, takes_outputs_in_turn() ? share : step, cycles / rows, cover);
   }
 
  private:
+  /// Whether all the weights are too many for a near cache. One output's then serve many rows
+  /// before the next one's are read.
+  [[nodiscard]] bool takes_outputs_in_turn() const {
+    constexpr Index cached_weights = Index{1} << 17U;
+    return is_sparse(matrix_) && turned_.data() == nullptr && outputs_ > 1 &&
+           outputs_ * columns_ > cached_weights;
+  }
+
+  [[nodiscard]] Index block_rows() const {
+    constexpr Index heap_scores = Index{1} << 17U;
+    const Index scores = takes_outputs_in_turn() ? heap_scores : block_scores;
+    return std::clamp<Index>(scores / outputs_, 1, block_scores);
+  }
+
   /// Puts a column's weights side by side, so that one entry meets them all in a few vectors.
-  void turn_weights(Index stride) {
+  void turn_weights(Index stride, const Control& control) {
     double* out = turned_.reserve((columns_ * stride) + RowOutputs::slack);
-    for (Index j = 0; j < columns_; ++j) {
-      for (Index k = 0; k < stride; ++k) *out++ = k < outputs_ ? weights_of(k)[j] : 0;
+    std::fill_n(out + (columns_ * stride), RowOutputs::slack, 0.0);
+    // By strips, since with a power of two of columns all the outputs share one cache set.
+    constexpr Index strip = 64;
+    const auto turn = [&](Index begin, Index end, int) {
+      for (Index first = begin; first < end; first += strip) {
+        const Index last = std::min(first + strip, end);
+        for (Index k = 0; k < stride; ++k) {
+          for (Index j = first; j < last; ++j)
+            out[(j * stride) + k] = k < outputs_ ? weights_of(k)[j] : 0;
+        }
+      }
+    };
+    if (static_cast<double>(columns_ * stride) < cycles_for_a_team) {
+      turn(0, columns_, 0);
+      return;
     }
-    std::fill_n(out, RowOutputs::slack, 0.0);
+    constexpr Index huge_page_values = Index{1} << 18U;
+    Team(control).for_ranges(columns_, divide_up(huge_page_values, stride), 3.0 * stride, turn);
   }
 
   [[nodiscard]] const double* weights_of(Index output) const {
@@ -178,7 +210,9 @@ class Scorer {
   template <class T, class Column>
   void multiply(const CsrView<T, Column>& view, Index first, Index count, double* scores) const {
     // Rows are checked a few at a time, so that their columns are then still in the cache.
-    const Index run = std::clamp<Index>(4096 / mean_row_length(matrix_), 1, 256);
+    const Index run = takes_outputs_in_turn()
+                          ? count
+                          : std::clamp<Index>(4096 / mean_row_length(matrix_), 1, 256);
     for (Index begin = first; begin < first + count; begin += run, scores += run * outputs_) {
       const Index end = std::min(begin + run, first + count);
       require_well_formed(view, begin, end);
@@ -260,7 +294,7 @@ void require_room(Index given, const MatrixView& matrix, Index width) {
 void linear_scores(const MatrixView& matrix, std::span<const double> weights,
                    std::span<const double> intercepts, std::span<double> out,
                    const Control& control) {
-  const Scorer scorer(matrix, weights, intercepts);
+  const Scorer scorer(matrix, weights, intercepts, control);
   const Index outputs = std::ssize(intercepts);
   require_room(std::ssize(out), matrix, outputs);
   scorer.for_blocks(control, [&](Index first, Index count, const double* scores) {
@@ -271,7 +305,7 @@ void linear_scores(const MatrixView& matrix, std::span<const double> weights,
 void linear_probabilities(const MatrixView& matrix, std::span<const double> weights,
                           std::span<const double> intercepts, std::span<double> out,
                           const Control& control) {
-  const Scorer scorer(matrix, weights, intercepts);
+  const Scorer scorer(matrix, weights, intercepts, control);
   const Index outputs = std::ssize(intercepts);
   const Index classes = linear::classes_for(outputs);
   require_room(std::ssize(out), matrix, classes);
@@ -283,7 +317,7 @@ void linear_probabilities(const MatrixView& matrix, std::span<const double> weig
 void linear_classes(const MatrixView& matrix, std::span<const double> weights,
                     std::span<const double> intercepts, std::span<Index> out,
                     const Control& control) {
-  const Scorer scorer(matrix, weights, intercepts);
+  const Scorer scorer(matrix, weights, intercepts, control);
   require_room(std::ssize(out), matrix, 1);
   scorer.for_blocks(control, [&](Index first, Index count, const double* scores) {
     for (Index i = first; i < first + count; ++i, scores += intercepts.size())
