@@ -7,7 +7,7 @@ import pytest
 import scipy.sparse as sp
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.exceptions import ConvergenceWarning
-from svm_truth import KERNELS, assert_exact, blobs, pair_values, svm_truth
+from svm_truth import KERNELS, assert_exact, blobs, dense, pair_values, svm_truth
 
 from pyoptim import SVC, _core
 
@@ -182,3 +182,15 @@ def test_linear_kernel_with_more_weights_than_stored_entries():
     truth = (X @ model.coef_.T).toarray() + model.intercept_
     assert_allclose(model.decision_function(X), truth, atol=model.tol / 2)
     assert model.score(X, y) == 1
+
+
+@pytest.mark.parametrize(("C", "tol"), [(100, 1e-6), (1.3, 1e-6), (100, 1e-11)])
+@pytest.mark.parametrize(("features", "density"), [(150, 1.0), (2000, 0.03)])
+def test_a_check_of_thousands_of_free_rows(features, density, C, tol):
+    X, y = blobs(2311, features, density=density, noise=1)
+    stored = sp.csr_array(X) if density < 1 else X
+    model = SVC(C=C, tol=tol, n_jobs=1).fit(stored, y)
+    assert np.count_nonzero(abs(dense(model.dual_coef_)) < C) > 1100
+    assert_exact(model, X, y)
+    threaded = SVC(C=C, tol=tol, n_jobs=3).fit(stored, y)
+    assert_array_equal(dense(threaded.dual_coef_), dense(model.dual_coef_))

@@ -81,9 +81,13 @@ void FeatureKernel<T>::extend(const MatrixView& data, Indices order) {
 
 template <class T>
 KernelCost FeatureKernel<T>::cost() const {
-  return {layout_->cycles_per_value(routines_->lanes), tile_rows, tile_columns(*layout_),
+  return {layout_->cycles_per_value(routines_->lanes),
+          tile_rows,
+          tile_columns(*layout_),
           layout_->sparse() ? 1 : register_rows,
-          layout_->sparse() ? routines_->sparse_width : routines_->dense_width};
+          layout_->sparse() ? routines_->sparse_width : routines_->dense_width,
+          false,
+          true};
 }
 
 template <class T>

@@ -35,6 +35,8 @@ struct KernelCost {
   Index column_group;
   /// Whether each call has a high cost of its own, so that fewer and larger ones are better.
   bool called = false;
+  /// Whether K(i, j) and K(j, i) agree to the bit.
+  bool symmetric = false;
 };
 
 template <class T>
@@ -57,7 +59,14 @@ class KernelProducts {
   void multiply(Indices rows, Indices columns, std::span<const double> weights,
                 std::span<double> out);
 
+  /// The same for ascending lists. Where many rows are in both, each value among those serves
+  /// twice.
+  void multiply_overlapping(Indices rows, Indices columns, std::span<const double> weights,
+                            std::span<double> out);
+
  private:
+  void add_square(Indices ids, std::span<const double> weights, std::span<double> sums);
+
   KernelCost cost_;
   std::unique_ptr<KernelColumns<T>> columns_;
   const Team* team_;

@@ -14,7 +14,9 @@ constexpr double sparse_density = 0.25;
 // Up to this width, every column of a sparse row counts as common.
 constexpr Index narrow_width = 512;
 constexpr Index most_common_columns = 1024;
-constexpr double common_frequency = 1.0 / 30;
+
+/// A common column costs a vector for every few values, and a rare one a step for each match.
+double common_frequency() { return 0.53 / static_cast<double>(simd::routines<float>().lanes); }
 
 }  // namespace
 
@@ -37,9 +39,8 @@ Layout::Layout(Index width, const ColumnSample& sample, const KernelFunction& fu
     dense_centre_.resize(width_);
     for (const auto& [column, median] : centre_) dense_centre_[column] = median;
   } else {
-    std::erase_if(frequencies, [&](const Element& column) {
-      return column.value < std::max(common_frequency, 1.5 / static_cast<double>(sample.rows));
-    });
+    const double least = std::max(common_frequency(), 1.5 / static_cast<double>(sample.rows));
+    std::erase_if(frequencies, [&](const Element& column) { return column.value < least; });
     choose_common_columns(std::move(frequencies));
   }
 }

@@ -126,7 +126,7 @@ void ErrorLedger::recompute(Indices ids, std::span<const double> floors,
     weights.push_back(variables[id].value);
   }
   std::vector<double> sums(ids.size());
-  exact_.multiply(gather(problem_->rows, ids), columns, weights, sums);
+  exact_.multiply_overlapping(gather(problem_->rows, ids), columns, weights, sums);
   double excess = 0;
   const double* sum = sums.data();
   for (const Index id : ids) {
