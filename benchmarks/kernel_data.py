@@ -10,7 +10,7 @@ import scipy.sparse as sp
 from sklearn import datasets
 from sklearn.preprocessing import normalize, scale
 
-type Data = tuple[Any, Any]
+Data = tuple[Any, Any]
 
 
 def clusters(rows: int, features: int, classes: int) -> Data:

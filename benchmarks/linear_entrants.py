@@ -24,7 +24,7 @@ MULTINOMIAL, SVR, SQUARED_SVR = "multinomial", "epsilon_insensitive", "squared_e
 # Exit statuses
 MISSING, NOT_REACHED = 3, 4
 
-type Fit = Callable[[float], Any]
+Fit = Callable[[float], Any]
 
 
 @dataclass

@@ -20,7 +20,7 @@ from timing import best_seconds, print_header, print_row
 
 import pyoptim
 
-type Timed = tuple[float, float, Any]
+Timed = tuple[float, float, Any]
 
 LARGE: dict[str, Callable[[], Data]] = {
     "SVC": lambda: clusters(30_000, 30, 2),

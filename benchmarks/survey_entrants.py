@@ -20,7 +20,7 @@ from sklearn.model_selection import GridSearchCV
 from survey_quality import Task
 from survey_specialists import UnsuitedError
 
-type Entrant = Callable[[Task], Fit]
+Entrant = Callable[[Task], Fit]
 QUERIES, SINGLE_ROWS, PEER_CACHE_MB = 20_000, 100, 2000
 
 

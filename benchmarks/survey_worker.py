@@ -25,7 +25,7 @@ from survey_quality import Task
 from survey_specialists import UnsuitedError
 from timing import best_seconds
 
-type Message = dict[str, Any]
+Message = dict[str, Any]
 CUT_SHORT, UNSUITED = "cut short", "unsuited"
 # The check of an answer leaves the threads of BLAS spinning, which would take a core from a timing.
 SETTLING = 0.1
@@ -104,7 +104,7 @@ def guarded(work: Any) -> Message:
 
 
 @cache
-def worker(python: str, library: str) -> subprocess.Popen[str]:
+def worker(python: str, library: str) -> "subprocess.Popen[str]":
     """Start a process for one library. It ends when its input closes."""
     pipe = subprocess.PIPE
     return subprocess.Popen([python, __file__, library], stdin=pipe, stdout=pipe, text=True)
