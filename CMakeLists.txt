@@ -30,7 +30,7 @@ if(CMAKE_SYSTEM_PROCESSOR STREQUAL "aarch64" AND CMAKE_CXX_COMPILER_ID STREQUAL 
 endif()
 
 if(PYOPTIM_PYTHON)
-  find_package(Python 3.15 REQUIRED COMPONENTS Interpreter Development.Module)
+  find_package(Python 3.14 REQUIRED COMPONENTS Interpreter Development.Module)
 endif()
 include(cmake/dependencies.cmake)
 add_subdirectory(csrc)

@@ -8,7 +8,6 @@ import numpy as np
 import scipy.sparse as sp
 from dask.utils import key_split
 from sklearn.utils import check_array
-lazy import pandas as pd
 
 from pyoptim._inputs import ARRAY_CHECKS
 
@@ -94,6 +93,8 @@ def one_row_like(X: Any) -> Any:
     row = np.zeros((1, as_array(X).shape[1]))
     if not hasattr(X, "columns"):
         return row
+    import pandas as pd
+
     return pd.DataFrame(row, columns=X.columns)
 
 

@@ -1,8 +1,10 @@
 """The regions, margins and support vectors of a classifier of two features."""
 
+from __future__ import annotations
+
 import copy
 from itertools import combinations
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import scipy.sparse as sp
@@ -11,10 +13,11 @@ from sklearn.base import is_classifier, is_outlier_detector
 from sklearn.pipeline import Pipeline
 from sklearn.utils import check_array, check_consistent_length, column_or_1d
 from sklearn.utils.validation import check_is_fitted
-lazy from matplotlib import colormaps, colors, rcParams
-lazy from matplotlib.axes import Axes
 
 from pyoptim.plot._canvas import axes_or_new, grid_around
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 INK = "0.15"
 HINGE_LOSSES = ("hinge", "squared_hinge", "modified_huber")
@@ -96,6 +99,8 @@ def decision_boundary(
 
 def _distinct_colours(count: int) -> list[str]:
     """Return the style's own colours, unless there are too few and classes would share one."""
+    from matplotlib import colormaps, colors, rcParams
+
     if count <= len(rcParams["axes.prop_cycle"].by_key().get("color", ())):
         return [f"C{place}" for place in range(count)]
     return [colors.to_hex(colour) for colour in colormaps["turbo"](np.linspace(0, 1, count))]

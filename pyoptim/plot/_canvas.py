@@ -1,10 +1,16 @@
 """What the plots share: the axes, and a grid over a plane."""
 
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
 import numpy as np
 from numpy.typing import NDArray
-lazy from matplotlib.axes import Axes
 
 from pyoptim._parameters import integer
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 
 def axes_or_new(ax: Axes | None) -> Axes:

@@ -1,14 +1,18 @@
 """The scores of a parameter search."""
 
+from __future__ import annotations
+
 from collections.abc import Mapping
 from numbers import Real
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
-lazy from matplotlib.axes import Axes
 
 from pyoptim.plot._canvas import axes_or_new
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 MOST_LABELLED_CELLS = 100
 

@@ -1,13 +1,17 @@
 """Weights and cross-validation error against the strength of a penalty."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-lazy from matplotlib.axes import Axes
 
 from pyoptim.plot._canvas import axes_or_new
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 MOST_LINES = 200
 MOST_NAMED_LINES = 10

@@ -1,15 +1,19 @@
 """The course of a solver's run."""
 
+from __future__ import annotations
+
 from collections.abc import Mapping
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy.optimize import OptimizeResult
-lazy from matplotlib.axes import Axes
-lazy from matplotlib.lines import Line2D
 
 from pyoptim.plot._canvas import axes_or_new, grid_around
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.lines import Line2D
 
 MOST_MARKED_POINTS = 60
 ANSWER_STYLE: dict[str, Any] = {"s": 45, "edgecolors": "white", "zorder": 3}
