@@ -81,13 +81,12 @@ void FeatureKernel<T>::extend(const MatrixView& data, Indices order) {
 
 template <class T>
 KernelCost FeatureKernel<T>::cost() const {
-  return {layout_->cycles_per_value(routines_->lanes),
-          tile_rows,
-          tile_columns(*layout_),
-          layout_->sparse() ? 1 : register_rows,
-          layout_->sparse() ? routines_->sparse_width : routines_->dense_width,
-          false,
-          true};
+  return {.cycles_per_value = layout_->cycles_per_value(routines_->lanes),
+          .rows = tile_rows,
+          .columns = tile_columns(*layout_),
+          .row_group = layout_->sparse() ? 1 : register_rows,
+          .column_group = layout_->sparse() ? routines_->sparse_width : routines_->dense_width,
+          .symmetric = true};
 }
 
 template <class T>

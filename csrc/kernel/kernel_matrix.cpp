@@ -65,13 +65,13 @@ void KernelProducts<T>::multiply_overlapping(Indices rows, Indices columns,
   const Overlap of_columns(columns, rows);
   std::vector<double> sums(of_rows.rest.size());
   multiply(gather(rows, of_rows.rest), columns, weights, sums);
-  for (std::size_t k = 0; k < sums.size(); ++k) out[of_rows.rest[k]] = sums[k];
+  scatter(sums, of_rows.rest, out);
 
   const std::vector<Index> shared = gather(rows, of_rows.shared);
   sums.resize(shared.size());
   multiply(shared, gather(columns, of_columns.rest), gather(weights, of_columns.rest), sums);
   add_square(shared, gather(weights, of_columns.shared), sums);
-  for (std::size_t k = 0; k < sums.size(); ++k) out[of_rows.shared[k]] = sums[k];
+  scatter(sums, of_rows.shared, out);
 }
 
 /// sums += K(ids, ids) weights, from the blocks on and below the diagonal.

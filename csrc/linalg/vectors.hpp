@@ -31,4 +31,9 @@ auto gather(const Values& values, Indices positions) {
   return found;
 }
 
+/// out[positions[k]] = values[k]
+inline void scatter(std::span<const double> values, Indices positions, std::span<double> out) {
+  for (Index k = 0; k < std::ssize(positions); ++k) out[positions[k]] = values[k];
+}
+
 }  // namespace pyoptim

@@ -18,11 +18,6 @@ Point take_out(Point& values, Indices places) {
   return taken;
 }
 
-Point put_back(Point all, Indices places, const Point& values) {
-  for (Index k = 0; k < std::ssize(places); ++k) all[places[k]] = values[k];
-  return all;
-}
-
 /// The listed columns, or else the centred ones, which move whether or not a row has them.
 std::vector<Index> always_present(const SgdState& state, const SgdOptions& options) {
   const GainRule rule{.may_centre =
@@ -146,8 +141,10 @@ void AbsentColumns::restore(SgdState& state) {
   const Indices present = present_.columns();
   Moments& columns = state.columns;
   if (!moments_.means.empty()) {
-    columns.means = put_back(std::move(moments_.means), present, columns.means);
-    columns.variances = put_back(std::move(moments_.variances), present, columns.variances);
+    scatter(columns.means, present, moments_.means);
+    scatter(columns.variances, present, moments_.variances);
+    columns.means = std::move(moments_.means);
+    columns.variances = std::move(moments_.variances);
   } else if (columns.count > 0) {
     state.listed.assign(present.begin(), present.end());
   }
